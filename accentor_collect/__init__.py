@@ -1,0 +1,1 @@
+"""Collect chit-chat for task-oriented dialogues."""

@@ -1,0 +1,3 @@
+from accentor_collect.cli.main import main
+
+main(prog_name="accentor-collect")

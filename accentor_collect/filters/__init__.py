@@ -1,0 +1,1 @@
+"""The five ranking signals, and the selection that combines them."""

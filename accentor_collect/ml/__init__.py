@@ -1,0 +1,1 @@
+"""Model plumbing: devices, loading, token trees, sampling and the training loop."""

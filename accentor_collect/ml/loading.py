@@ -1,0 +1,145 @@
+"""Loading hub models and adapters, with errors that name the model and the remedy."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import save_file
+
+from accentor_collect.errors import ModelError
+from accentor_collect.ml.devices import Precision, best_device, number_format
+
+SHIPPED = Path(__file__).parent.parent / "weights"
+SHIPPED_PREFIX = "shipped:"
+ADAPTER_CONFIG = "adapter_config.json"
+ADAPTER_WEIGHTS = "adapter_model.safetensors"
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+@dataclass
+class Loaded:
+    model: Any
+    tokenizer: Any
+    revision: str
+    adapter: Path | None
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Turn whatever a library raises for a model that it cannot load into a ModelError."""
+    try:
+        yield
+    except ModelError:
+        raise
+    except Exception as error:
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        raise ModelError(
+            f"Cannot load the model {name!r}: {cause}\n"
+            "Check the name and your connection to huggingface.co, or download the model to a "
+            "folder and name that folder in the recipe."
+        ) from error
+
+
+def locate(name: str) -> str:
+    """A hub name or a folder; `shipped:NAME` is a folder inside this package."""
+    return (
+        str(SHIPPED / name.removeprefix(SHIPPED_PREFIX))
+        if name.startswith(SHIPPED_PREFIX)
+        else name
+    )
+
+
+def load(
+    name: str,
+    model_class: Any,
+    precision: Precision = "auto",
+    *,
+    trainable: bool = False,
+    **model_options: Any,
+) -> Loaded:
+    """Load a model or a LoRA adapter folder. An adapter is merged unless it is to be trained."""
+    source, device = locate(name), best_device()
+    adapter = Path(source) if (Path(source) / ADAPTER_CONFIG).is_file() else None
+    with loading(name):
+        if adapter:
+            source = json.loads((adapter / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"]
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+        model = model_class.from_pretrained(source, dtype=torch.float32, **model_options)
+        revision = _revision(source, adapter)
+        _fuse_activations(model)
+        if adapter:
+            from peft import PeftModel
+
+            model = PeftModel.from_pretrained(model, adapter, is_trainable=trainable)
+            model = model if trainable else model.merge_and_unload()
+    model.to(device).eval()
+    if not trainable:
+        cast_frozen(model.requires_grad_(False), precision)
+    return Loaded(model, tokenizer, revision, adapter)
+
+
+def load_for_tuning(name: str, model_class: Any, rank: int, **model_options: Any) -> Loaded:
+    """Load an adapter to train it further, or a base model with a new LoRA adapter on it."""
+    from peft import LoraConfig, get_peft_model
+
+    loaded = load(name, model_class, trainable=True, **model_options)
+    if not loaded.adapter:
+        transposed = any(type(module).__name__ == "Conv1D" for module in loaded.model.modules())
+        config = LoraConfig(
+            r=rank, lora_alpha=rank, target_modules="all-linear", fan_in_fan_out=transposed
+        )
+        loaded.model = get_peft_model(loaded.model, config).eval()
+        if Path(name).is_dir():
+            config.base_model_name_or_path = str(Path(name).resolve())
+    cast_frozen(loaded.model, "auto")
+    for module in loaded.model.modules():
+        if hasattr(module, "cast_input_dtype_enabled"):
+            module.cast_input_dtype_enabled = False  # autocast does it, without the copies
+    return loaded
+
+
+def cast_frozen(model: Any, precision: Precision) -> None:
+    """Cast the frozen weights. Buffers, such as rotary frequencies, keep their full precision."""
+    dtype = number_format(precision, model.device)
+    for parameter in model.parameters():
+        if not parameter.requires_grad:
+            parameter.data = parameter.data.to(dtype)
+    if model.device.type == "cpu" and dtype == torch.bfloat16:
+        # Torch's fused CPU attention runs at float32 speed; plain matrix products are twice as fast.
+        model.set_attn_implementation("eager")
+
+
+def save_adapter(model: Any, folder: Path) -> None:
+    """Write a PEFT adapter in half precision."""
+    from peft import get_peft_model_state_dict
+
+    model.peft_config["default"].save_pretrained(folder)
+    weights = get_peft_model_state_dict(model, save_embedding_layers=False)
+    save_file({key: value.half().cpu() for key, value in weights.items()}, folder / ADAPTER_WEIGHTS)
+
+
+def _fuse_activations(model: torch.nn.Module) -> None:
+    """GPT-2 spells its GELU out in eight tensor operations; torch has the same function as one."""
+    for module in list(model.modules()):
+        for name, child in module.named_children():
+            if type(child).__name__ == "NewGELUActivation":
+                setattr(module, name, torch.nn.GELU(approximate="tanh"))
+
+
+def _revision(source: str, adapter: Path | None) -> str:
+    """The hub commit, or `local`, followed by a digest of the adapter's weights."""
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = None if Path(source).is_dir() else try_to_load_from_cache(source, "config.json")
+    revision = Path(cached).parent.name[:12] if isinstance(cached, str) else "local"
+    if adapter:
+        revision += "+" + hashlib.sha256((adapter / ADAPTER_WEIGHTS).read_bytes()).hexdigest()[:12]
+    return revision

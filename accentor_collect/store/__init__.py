@@ -1,0 +1,1 @@
+"""Tables, migrations, leasing and queries: the only code that holds SQL."""

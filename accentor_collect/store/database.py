@@ -1,0 +1,118 @@
+"""Opening a database, and its transactions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+
+from accentor_collect.errors import StoreError
+
+__all__ = ["Connection", "Database"]
+
+_MIGRATIONS = Path(__file__).parent / "migrations"
+_BUSY_TIMEOUT_SECONDS = 120
+
+
+class Database:
+    """A SQLite file or a PostgreSQL database, migrated to this release's format when opened."""
+
+    def __init__(self, location: str | Path, *, create: bool = True) -> None:
+        url = _url(str(location))
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
+        if self.is_sqlite and not create and not Path(self.name).exists():
+            raise StoreError(
+                f"There is no database at {self.name}. Name yours with --db, or start one with "
+                "`accentor-collect import PATH`."
+            )
+        try:
+            self.engine = create_engine(url, hide_parameters=True)
+        except ImportError as error:
+            raise StoreError("PostgreSQL needs an extra: pip install '.[postgres]'") from error
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+        self._migrate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A consistent snapshot that blocks nobody."""
+        snapshot = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        with self._transaction(snapshot) as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction. On SQLite it holds the only write lock, so keep it short."""
+        with self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else None) as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, opening: str | None) -> Iterator[Connection]:
+        try:
+            with self.engine.begin() as connection:
+                if opening:
+                    connection.exec_driver_sql(opening)
+                yield connection
+        except IntegrityError:
+            raise
+        except DBAPIError as error:
+            raise StoreError(f"Cannot use the database {self.name}: {error.orig}") from error
+
+    def _migrate(self) -> None:
+        known = sorted(path.name[:4] for path in (_MIGRATIONS / "versions").glob("[0-9]*.py"))
+        with self.read() as connection:
+            version = _version(connection)
+        if version == known[-1]:
+            return
+        if version is not None and version not in known:
+            raise StoreError(
+                f"The database {self.name} is from a newer release (format {version}; this one "
+                f"reads up to {known[-1]}). Upgrade accentor-collect."
+            )
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+        with self.write() as connection:
+            if not self.is_sqlite:
+                connection.execute(text("SELECT pg_advisory_xact_lock(1)"))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+
+def _url(location: str) -> URL:
+    if "://" not in location:
+        return URL.create("sqlite", database=str(Path(location).expanduser()))
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError) as error:
+        raise StoreError("--db is not a valid URL: use postgresql://USER@HOST/NAME") from error
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite":
+        raise StoreError(f"--db takes a SQLite file or a postgresql:// URL, not {url.drivername}.")
+    return url
+
+
+def _configure_sqlite(connection: Any, _record: object) -> None:
+    connection.isolation_level = None  # transactions are opened explicitly
+    connection.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_SECONDS * 1000}")
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.scalar(text("SELECT version_num FROM alembic_version"))

@@ -1,0 +1,41 @@
+"""Fixtures that all tests share."""
+
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from accentor_collect.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # test processes run side by side
+os.environ.pop("ACCENTOR_DB", None)
+
+pytest_plugins = ["tests.databases"]
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real corpora."""
+    if not os.environ.get("ACCENTOR_DATA"):
+        pytest.skip("needs the real corpora: set ACCENTOR_DATA")
+    return Path(os.environ["ACCENTOR_DATA"])
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run a command in an empty folder, and check that it ends as expected, with no traceback."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=False, **options):
+        result = CliRunner().invoke(
+            main, list(map(str, arguments)), catch_exceptions=False, **options
+        )
+        assert (result.exit_code != 0) == fails, result.output
+        return result
+
+    return run

@@ -1,0 +1,1 @@
+"""Fixtures for SQLite and a real PostgreSQL."""
