@@ -21,7 +21,7 @@ def upgrade() -> None:
         sa.Column("recipe", sa.Text(), nullable=False),
         sa.Column("seed", sa.Integer(), nullable=False),
         sa.Column("revisions", sa.Text(), nullable=False),
-        sa.Column("finished", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("finished", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
     )
     op.create_table(
@@ -31,7 +31,7 @@ def upgrade() -> None:
         sa.Column("split", sa.Text(), nullable=False),
         sa.Column("dialogue_id", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=True),
-        sa.Column("selection_changed", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("selection_changed", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("turns", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_dialogues_run_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_dialogues")),
@@ -59,7 +59,7 @@ def upgrade() -> None:
         sa.Column("score", sa.Float(), nullable=True),
         sa.Column("rank", sa.Integer(), nullable=True),
         sa.Column("passed_over", sa.Text(), nullable=True),
-        sa.Column("explored", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("explored", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.CheckConstraint("position IN ('beginning', 'end')", name=op.f("ck_candidates_position")),
         sa.ForeignKeyConstraint(
             ["dialogue_pk"], ["dialogues.id"], name=op.f("fk_candidates_dialogue_pk")
