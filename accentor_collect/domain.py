@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
+from accentor_collect.text import is_goodbye_turn
+
 Speaker = Literal["user", "assistant"]
 Position = Literal["beginning", "end"]
 Label = Literal["good", "bad"]
@@ -33,7 +35,7 @@ class Exchange(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Dialogue:
-    """Spoken turns only: no system prompts, tool traffic or metadata. Speakers need not alternate."""
+    """Spoken turns only: no prompts, tool traffic or metadata. Speakers need not alternate."""
 
     corpus: str
     split: str  # "" when there is none
@@ -52,6 +54,11 @@ class Dialogue:
             for index, turn in enumerate(self.turns)
             if turn.speaker == "assistant"
         }
+
+    def goodbye_turns(self) -> set[int]:
+        """The numbers of the assistant turns that only close the conversation."""
+        spoken = [turn for turn in self.turns if turn.speaker == "assistant"]
+        return {t.number for t in spoken if is_goodbye_turn(t.text, is_last=t is self.turns[-1])}
 
     def seed(self, run_seed: int) -> int:
         return derive_seed(run_seed, *self.identity)
@@ -76,6 +83,13 @@ class LabelledCandidate(NamedTuple):
 class LabelledDialogue(NamedTuple):
     dialogue: Dialogue
     candidates: list[LabelledCandidate]
+
+    def additions(self) -> tuple[list[Addition], list[bool]]:
+        """The candidates on assistant turns, and whether each is good."""
+        exchanges = self.dialogue.exchanges()
+        placed = [c for c in self.candidates if c.turn in exchanges]
+        additions = [Addition(exchanges[c.turn], c.position, c.text) for c in placed]
+        return additions, [c.label == "good" for c in placed]
 
 
 @dataclass(slots=True)

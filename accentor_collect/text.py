@@ -20,8 +20,10 @@ _FAREWELL = re.compile(
     r"|(have|enjoy|wish you) (a|an|your|the|yourself a) (\w+ ){0,3}(day|night|evening|one))\b",
     re.IGNORECASE,
 )
-_ACKNOWLEDGES_THANKS = re.compile(
-    r"\b(welcome|pleasure|no problem|any ?time|(glad|happy) (to|I|we)|thanks? (you )?for (using|contacting|calling))\b",
+_THANKS = re.compile(r"thank|thx|appreciat|grateful|cheers", re.IGNORECASE)
+_CLOSING = re.compile(
+    r"\b(welcome|pleasure|no problem|any ?time|(glad|happy) (to|I|we)"
+    r"|thanks? (you )?for (using|contacting|calling))\b",
     re.IGNORECASE,
 )
 
@@ -57,8 +59,8 @@ def is_farewell(text: str) -> bool:
     return _FAREWELL.search(text) is not None
 
 
-def acknowledges_thanks(text: str) -> bool:
-    return _ACKNOWLEDGES_THANKS.search(text) is not None
+def thanks(text: str) -> bool:
+    return _THANKS.search(text) is not None
 
 
 def is_goodbye_turn(response: str, *, is_last: bool) -> bool:
@@ -66,4 +68,4 @@ def is_goodbye_turn(response: str, *, is_last: bool) -> bool:
     if "?" in response or any(map(str.isdigit, response)):
         return False
     short = len(words(response)) <= 8
-    return is_farewell(response) or (is_last and (short or acknowledges_thanks(response)))
+    return is_farewell(response) or (is_last and (short or bool(_CLOSING.search(response))))

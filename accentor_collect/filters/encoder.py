@@ -10,7 +10,7 @@ from transformers import AutoModel
 
 from accentor_collect.domain import Addition
 from accentor_collect.ml.devices import Precision
-from accentor_collect.ml.loading import Loaded, load, load_for_tuning, loading, save_adapter
+from accentor_collect.ml.loading import cast_frozen, load, loading, save_adapter
 from accentor_collect.ml.tree import Segment, TokenTree, model_inputs, plant, recent
 from accentor_collect.text import repair
 
@@ -29,8 +29,17 @@ Planted = tuple[TokenTree, list[list[range]]]
 class Encoder(torch.nn.Module):
     """Each utterance sees itself and those before it; a candidate sees itself and its exchange."""
 
-    def __init__(self, loaded: Loaded, outputs: int = 1) -> None:
+    def __init__(
+        self,
+        name: str,
+        precision: Precision = "auto",
+        *,
+        tuning_rank: int | None = None,
+        outputs: int = 1,
+    ) -> None:
         super().__init__()
+        loaded = load(name, AutoModel, tuning_rank=tuning_rank, add_pooling_layer=False)
+        cast_frozen(loaded.model, precision)
         self.body, self.tokenizer, self.revision = loaded.model, loaded.tokenizer, loaded.revision
         self.head = torch.nn.Sequential(
             torch.nn.Linear(3 * self.body.config.hidden_size, _HEAD_WIDTH),
@@ -43,14 +52,6 @@ class Encoder(torch.nn.Module):
         # RoBERTa counts positions from just after its padding index.
         self.first_position = getattr(self.body.embeddings, "padding_idx", -1) + 1
         self._tokens = lru_cache(maxsize=1 << 12)(self._tokenise)
-
-    @classmethod
-    def for_scoring(cls, name: str, precision: Precision = "auto", outputs: int = 1) -> "Encoder":
-        return cls(load(name, AutoModel, precision, add_pooling_layer=False), outputs)
-
-    @classmethod
-    def for_tuning(cls, name: str, rank: int, outputs: int = 1) -> "Encoder":
-        return cls(load_for_tuning(name, AutoModel, rank, add_pooling_layer=False), outputs)
 
     def save(self, folder: Path) -> None:
         save_adapter(self.body, folder)

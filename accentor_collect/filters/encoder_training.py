@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import logsigmoid
 
-from accentor_collect.domain import Addition, LabelledDialogue
+from accentor_collect.domain import LabelledDialogue
 from accentor_collect.filters.encoder import Encoder
 from accentor_collect.filters.negatives import NegativeMaker
 from accentor_collect.ml.training import Schedule, fit, forward_tokens
@@ -17,14 +17,6 @@ from accentor_collect.ml.tree import token_batches
 _STRICTNESS_SPREAD = 1.0  # standard deviation of a dialogue's offset, in logits
 _NEGATIVE_WEIGHT = 0.5
 _OFFSETS, _OFFSET_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
-
-
-def labelled_additions(item: LabelledDialogue) -> tuple[list[Addition], list[bool]]:
-    """The candidates on assistant turns, and whether each is good."""
-    exchanges = item.dialogue.exchanges()
-    candidates = [c for c in item.candidates if c.turn in exchanges]
-    additions = [Addition(exchanges[c.turn], c.position, c.text) for c in candidates]
-    return additions, [c.label == "good" for c in candidates]
 
 
 def shared_offset_loss(logits: torch.Tensor, good: torch.Tensor) -> torch.Tensor:
@@ -49,7 +41,7 @@ def train_encoder(
     def losses(batch: Sequence[LabelledDialogue], rng: random.Random) -> Iterator[torch.Tensor]:
         trees = []
         for item in batch:
-            additions, good = labelled_additions(item)
+            additions, good = item.additions()
             for planted in encoder.plant(additions + negatives.make(item, rng)):
                 count = len(planted[1])
                 trees.append((planted, torch.tensor(good[:count], dtype=torch.bool, device=device)))

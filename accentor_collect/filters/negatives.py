@@ -1,18 +1,16 @@
 """Made negatives: the faults that a generator commits and the labelled data hardly contains."""
 
 import random
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from accentor_collect.domain import POSITIONS, Addition, Dialogue, LabelledDialogue
-from accentor_collect.text import is_farewell, repair, sentences, words
+from accentor_collect.text import is_farewell, repair, sentences, thanks, words
 
 _MIN_MENTIONS = 8
 _HOME_SHARE = 0.85  # of a topic word's mentions, in its two main domains
 _STRAY_SHARE = 0.03
 _LITTER = ("-", "...", "The", "And", "I", "It's a", "*", ":", "?", "1.", "of the", '"')
-_THANKS = re.compile(r"thank|thx|appreciat|grateful|cheers", re.IGNORECASE)
 
 
 class Topics:
@@ -77,7 +75,7 @@ class NegativeMaker:
                 made.append(Addition(exchanges[place.turn], place.position, text))
         early = exchanges[rng.choice(labelled).turn]
         mid_task = "?" in early.response and len(early.history) < len(dialogue.turns) // 2
-        if self._closings and mid_task and not _THANKS.search("".join(early.history[-1:])):
+        if self._closings and mid_task and not thanks("".join(early.history[-1:])):
             made.append(Addition(early, rng.choice(POSITIONS), rng.choice(self._closings)))
         return made
 
@@ -97,7 +95,7 @@ class NegativeMaker:
             for spoken in dialogue.turns
             if spoken.speaker == "user" and abs(spoken.number - turn) <= 3
             for sentence in sentences(repair(spoken.text))
-            if len(sentence.split()) >= 5 and not _THANKS.search(sentence)
+            if len(sentence.split()) >= 5 and not thanks(sentence)
         ]
         return rng.choice(lines) if lines else None
 

@@ -57,53 +57,49 @@ def locate(name: str) -> str:
     )
 
 
-def load(
-    name: str,
-    model_class: Any,
-    precision: Precision = "auto",
-    *,
-    trainable: bool = False,
-    **model_options: Any,
-) -> Loaded:
-    """Load a model or a LoRA adapter folder. An adapter is merged unless it is to be trained."""
-    source, device = locate(name), best_device()
+def load(name: str, model_class: Any, *, tuning_rank: int | None = None, **options: Any) -> Loaded:
+    """Load a model or a LoRA adapter folder in float32; `cast_frozen` then sets its precision.
+
+    An adapter is merged. With a `tuning_rank` it stays trainable instead, and a base model gets a
+    new adapter of that rank.
+    """
+    source = locate(name)
     adapter = Path(source) if (Path(source) / ADAPTER_CONFIG).is_file() else None
     with loading(name):
         if adapter:
             source = json.loads((adapter / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"]
+        elif Path(source).is_dir():
+            source = str(Path(source).resolve())
+        model = model_class.from_pretrained(source, dtype=torch.float32, **options)
         tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-        model = model_class.from_pretrained(source, dtype=torch.float32, **model_options)
-        revision = _revision(source, adapter)
         _fuse_activations(model)
-        if adapter:
-            from peft import PeftModel
-
-            model = PeftModel.from_pretrained(model, adapter, is_trainable=trainable)
-            model = model if trainable else model.merge_and_unload()
-    model.to(device).eval()
-    if not trainable:
-        cast_frozen(model.requires_grad_(False), precision)
-    return Loaded(model, tokenizer, revision, adapter)
+        if adapter or tuning_rank:
+            model = _with_adapter(model, adapter, tuning_rank)
+    if not tuning_rank:
+        model.requires_grad_(False)
+    return Loaded(model.to(best_device()).eval(), tokenizer, _revision(source, adapter), adapter)
 
 
-def load_for_tuning(name: str, model_class: Any, rank: int, **model_options: Any) -> Loaded:
-    """Load an adapter to train it further, or a base model with a new LoRA adapter on it."""
-    from peft import LoraConfig, get_peft_model
+def _with_adapter(model: Any, adapter: Path | None, tuning_rank: int | None) -> Any:
+    from peft import LoraConfig, PeftModel, get_peft_model
 
-    loaded = load(name, model_class, trainable=True, **model_options)
-    if not loaded.adapter:
-        transposed = any(type(module).__name__ == "Conv1D" for module in loaded.model.modules())
+    if adapter:
+        model = PeftModel.from_pretrained(model, adapter, is_trainable=bool(tuning_rank))
+    else:
+        transposed = any(type(module).__name__ == "Conv1D" for module in model.modules())
         config = LoraConfig(
-            r=rank, lora_alpha=rank, target_modules="all-linear", fan_in_fan_out=transposed
+            r=tuning_rank,
+            lora_alpha=tuning_rank,
+            target_modules="all-linear",
+            fan_in_fan_out=transposed,
         )
-        loaded.model = get_peft_model(loaded.model, config).eval()
-        if Path(name).is_dir():
-            config.base_model_name_or_path = str(Path(name).resolve())
-    cast_frozen(loaded.model, "auto")
-    for module in loaded.model.modules():
+        model = get_peft_model(model, config)
+    if not tuning_rank:
+        return model.merge_and_unload()
+    for module in model.modules():
         if hasattr(module, "cast_input_dtype_enabled"):
             module.cast_input_dtype_enabled = False  # autocast does it, without the copies
-    return loaded
+    return model
 
 
 def cast_frozen(model: Any, precision: Precision) -> None:
@@ -113,7 +109,7 @@ def cast_frozen(model: Any, precision: Precision) -> None:
         if not parameter.requires_grad:
             parameter.data = parameter.data.to(dtype)
     if model.device.type == "cpu" and dtype == torch.bfloat16:
-        # Torch's fused CPU attention runs at float32 speed; plain matrix products are twice as fast.
+        # Torch's fused CPU attention runs at float32 speed, half that of plain products.
         model.set_attn_implementation("eager")
 
 
