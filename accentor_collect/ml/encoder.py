@@ -1,4 +1,4 @@
-"""The RoBERTa half of the classifier: a dialogue and all its candidates in one token tree."""
+"""A RoBERTa-type encoder that judges all candidates of a dialogue in one token tree."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -104,6 +104,7 @@ class Encoder(torch.nn.Module):
             return torch.cat([self([planted])[0] for planted in self.plant(additions)]).cpu()
 
     def _tokenise(self, text: str) -> Segment:
+        text = text.encode(errors="replace").decode()
         return tuple(
             self.tokenizer.encode(
                 " " + repair(text), add_special_tokens=False, split_special_tokens=True
