@@ -1,0 +1,1 @@
+"""One module for each corpus layout, and the reading and writing of files."""

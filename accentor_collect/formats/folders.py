@@ -1,0 +1,142 @@
+"""Finding the files in a folder or a zip, and the split that their names give."""
+
+import os
+import re
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from lzma import LZMAError
+from pathlib import Path, PurePosixPath
+
+from accentor_collect.errors import InputError
+from accentor_collect.formats import limits
+from accentor_collect.formats.files import read_bytes
+
+_SPLITS = ("train", "dev", "val", "valid", "validation", "test")
+_ZIP_FAULTS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    LZMAError,
+    EOFError,
+    OSError,
+    ValueError,
+    RuntimeError,
+)
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file on disk or inside a zip."""
+
+    name: PurePosixPath  # relative to what the user named, and safe to write under a folder
+    shown: str
+    origin: Path
+    read: Callable[[], bytes]
+    outer_names: tuple[str, ...]  # of the zip and the folder around `name`, nearest first
+    named: bool = False  # by the user, so it cannot be passed over
+
+    @property
+    def split(self) -> str:
+        names = (
+            name.lower().partition(".")[0] for name in (*self.name.parts[::-1], *self.outer_names)
+        )
+        return next((name for name in names if name in _SPLITS), "")
+
+
+@dataclass(frozen=True)
+class Folder:
+    files: list[Input]  # to import
+    neighbours: list[Input]  # where their schema and split lists are looked for
+
+
+def folders(path: Path) -> Iterator[Folder]:
+    """The files under a path, folder by folder and in order of name."""
+    absolute = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps the name that was given)
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
+    if not path.is_dir():
+        file = _on_disk(path, path.parent, absolute.parent.name, named=True)
+        beside = _listed(path.parent, path.parent, absolute.parent.name)
+        yield from _unzipped(file, beside) if _is_zip(path) else [Folder([file], beside)]
+        return
+    seen = set()
+    for parent, children, _ in os.walk(path, onerror=_unreadable, followlinks=True):
+        if Path(parent).resolve() in seen:
+            children.clear()
+            continue
+        seen.add(Path(parent).resolve())
+        children[:] = sorted(name for name in children if not _is_clutter(name))
+        files = _listed(Path(parent), path, absolute.name)
+        zips = [file for file in files if file.name.suffix.lower() == ".zip"]
+        yield Folder([file for file in files if file not in zips], files)
+        for file in zips:
+            yield from _unzipped(file, files)
+
+
+def _unreadable(error: OSError) -> None:
+    raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def _is_zip(path: Path) -> bool:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path} is a spreadsheet. Save its table of turns as CSV.")
+    return path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path))
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "node_modules", "__pycache__")
+
+
+def _listed(folder: Path, root: Path, root_name: str) -> list[Input]:
+    paths = sorted(path for path in folder.glob("*") if not _is_clutter(path.name))
+    return [_on_disk(path, root, root_name) for path in paths if path.is_file()]
+
+
+def _on_disk(path: Path, root: Path, root_name: str, named: bool = False) -> Input:
+    name = PurePosixPath(path.relative_to(root).as_posix())
+    return Input(name, str(path), path, partial(read_bytes, path), (root_name,), named)
+
+
+def _unzipped(file: Input, beside: list[Input]) -> Iterator[Folder]:
+    try:
+        archive = zipfile.ZipFile(file.origin)
+    except _ZIP_FAULTS as error:
+        raise InputError(f"Cannot open {file.shown} as a zip: {error}.") from error
+    with archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_size(unpacked, f"{file.shown}, unpacked,", limits.ZIP_BYTES)
+        by_folder = defaultdict(list)
+        for member in sorted(archive.infolist(), key=lambda member: member.filename):
+            parts = list(_safe_parts(member.filename))
+            if not parts or member.is_dir() or any(map(_is_clutter, parts)):
+                continue
+            name, shown = file.name.parent.joinpath(*parts), f"{file.shown}/{member.filename}"
+            read = partial(_unpack, archive, member, shown)
+            outer = (file.name.name, *file.outer_names)
+            by_folder[name.parent].append(Input(name, shown, file.origin, read, outer))
+        for parent, files in by_folder.items():
+            yield Folder(files, files + (beside if parent == file.name.parent else []))
+
+
+def _safe_parts(filename: str) -> Iterable[str]:
+    """No part can lead out of an export's folder."""
+    parts = re.split(r"[/\\]", filename)
+    return (part.replace(":", "_") for part in parts if part.strip(". "))
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, shown: str) -> bytes:
+    limits.check_size(member.file_size, f"{shown}, unpacked,")
+    if member.file_size > max(limits.ZIP_RATIO_FROM_BYTES, limits.ZIP_RATIO * member.compress_size):
+        raise InputError(
+            f"{shown} unpacks to more than the limit of {limits.ZIP_RATIO} times its size. "
+            "If you trust it, unzip it first."
+        )
+    try:
+        with archive.open(member) as packed:
+            return packed.read(member.file_size + 1)
+    except _ZIP_FAULTS as error:
+        reason = "it has a password" if member.flag_bits & 1 else error
+        raise InputError(f"Cannot unpack {shown}: {reason}.") from error
