@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from pydantic_core import PydanticSerializationError, to_json
+
 from accentor_collect.domain import Turn
 from accentor_collect.errors import InputError
 from accentor_collect.formats import limits
 from accentor_collect.formats.carried import CarriedLabel, check_turns, take_labels
-from accentor_collect.formats.files import decode_text, dump_json
+from accentor_collect.formats.files import decode_json, decode_text, dump_json, parse_json
 from accentor_collect.formats.folders import Folder, Input
 from accentor_collect.formats.layout import Entry, FieldError, Json, Layout
 from accentor_collect.formats.multiwoz import SPLIT_LISTS, multiwoz_key
@@ -83,6 +85,16 @@ def companions(folder: Folder, layout: Layout) -> list[Input]:
     return [found[name] for name in layout.companions if name in found]
 
 
+def companion_content(file: Input) -> str:
+    """A split list as it is; JSON in the form in which an export writes it."""
+    if file.name.name.lower() in SPLIT_LISTS:
+        return decode_text(file.read(), file.shown)
+    value = parse_json(decode_json(file.read(), file.shown), file.shown)
+    if _depth(value) > limits.NESTING:
+        raise limits.too_deep(file.shown)
+    return dump_json(value, indent=1)
+
+
 def _dialogues(
     file: Input, found: DialogueFile, folder: Folder, split: str | None
 ) -> Iterator[SourceDialogue]:
@@ -146,6 +158,16 @@ def _check_limits(layout: Layout, entry: Entry, turns: list[Turn]) -> None:
 
 def _dump(raw: Any) -> str:
     try:
+        return to_json(raw).decode()
+    except PydanticSerializationError:  # too deep, or half of an emoji
+        if _depth(raw) > limits.NESTING:
+            raise FieldError("", f"nested over the limit of {limits.NESTING} levels") from None
         return dump_json(raw)
-    except RecursionError:
-        raise FieldError("", f"nested deeper than the limit of {limits.NESTING} levels") from None
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, list | dict)]:
+        depth += 1
+        level = [v for each in level for v in (each.values() if isinstance(each, dict) else each)]
+    return depth

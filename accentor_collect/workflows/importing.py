@@ -15,11 +15,12 @@ from accentor_collect.formats.corpus import (
     CorpusFile,
     PassedOver,
     SourceDialogue,
+    companion_content,
     companions,
     is_wanted,
     read_file,
 )
-from accentor_collect.formats.files import decode_text, dump_json, read_json
+from accentor_collect.formats.files import dump_json, read_json
 from accentor_collect.formats.folders import Folder, Input, folders
 from accentor_collect.formats.layout import FieldError
 from accentor_collect.formats.multiwoz import multiwoz_key
@@ -216,7 +217,7 @@ class _Import:
     def _store_companion(self, file: Input, corpus: str, layout: str, has_grown: bool) -> None:
         self.note_origin(file.origin)
         split = file.split if self.split is None else self.split
-        content = decode_text(file.read(), file.shown)
+        content = companion_content(file)
         origin = str(file.origin.resolve())
         companion = sources.SourceFile(corpus, split, str(file.name), origin, layout, "{}", content)
         earlier = [
