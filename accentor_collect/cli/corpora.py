@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
-from accentor_collect.cli.common import db_option, next_step
+from accentor_collect.cli.common import db_option, json_option, next_step
+
+corpus_option = click.option("--corpus", metavar="NAME", help="Only this corpus.")
 
 
 @click.command("import")
@@ -81,8 +83,100 @@ def import_(
     next_step("export dataset" if result.new_labels else "generate", db)
 
 
+@click.command()
+@click.argument("out", type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "--format",
+    type=click.Choice(["source", "candidates", "jsonl", "csv", "chat"], case_sensitive=False),
+    default="source",
+    show_default=True,
+    help="source mirrors the imported files in the folder OUT. The others write one file.",
+)
+@click.option(
+    "--inject",
+    metavar="RATE",
+    type=float,
+    help="Merge good chit-chat into this share of the system turns, from 0 to 1. "
+    "For source, and for chat, where it is 1 unless given.",
+)
+@click.option("--seed", default=0, show_default=True, help="Seed for --inject.")
+@corpus_option
+@click.option(
+    "--model-labels",
+    is_flag=True,
+    help="Also take the selected, unlabelled candidates that the ranker is confident of, "
+    "as good and marked as labelled by a model.",
+)
+@click.option(
+    "--min-p-good",
+    metavar="P",
+    type=float,
+    help="How confident it must be, for --model-labels.  [default: 0.7]",
+)
+@db_option
+def export(out: Path, min_p_good: float | None, db: str, **options: Any) -> None:
+    """Write the dataset."""
+    if min_p_good is not None:
+        if not options["model_labels"]:
+            raise click.UsageError("--min-p-good has no effect without --model-labels.")
+        options["min_p_good"] = min_p_good
+    from accentor_collect.progress import say
+    from accentor_collect.store.database import Database
+    from accentor_collect.workflows import exporting
+
+    with Database(db, create=False) as database:
+        result = exporting.export(database, out, **options)
+    is_source, by = options["format"] == "source", result.candidates
+    summary = [_count(result.dialogues, "dialogue"), f"{_count(by['human'], 'label')} by people"]
+    if options["model_labels"]:
+        summary.append(f"{by['model']:,} by the model")
+    if options["format"] in ("jsonl", "csv") and by[None]:
+        summary.append(f"{_count(by[None], 'candidate')} not labelled yet")
+    place = f"{_count(len(result.files), 'file')} in the folder {out}" if is_source else out
+    report_to_stderr = out.exists() and not (out.is_file() or out.is_dir())  # OUT is a pipe
+    click.echo(f"Wrote {place}: {', '.join(summary)}.", err=report_to_stderr)
+    if injection := result.injection:
+        click.echo(
+            f"Merged chit-chat into {injection.injected:,} of {injection.system_turns:,} "
+            f"system turns: a rate of {injection.rate:.3f}.",
+            err=report_to_stderr,
+        )
+        if injection.injected < injection.wanted and options["inject"] is not None:
+            say(f"That is below {options['inject']:g}: no other turn has a good candidate.")
+    if by[None] and not by["human"] and not options["model_labels"]:
+        say(
+            "Nothing is labelled yet. Collect labels with `accentor-collect serve`, "
+            "or take the ranker's word with --model-labels."
+        )
+    next_step("report card.html", db)
+
+
+@click.command()
+@click.argument("out", metavar="OUT.html", type=click.Path(path_type=Path, readable=False))
+@corpus_option
+@json_option
+@db_option
+def report(out: Path, corpus: str | None, as_json: bool, db: str) -> None:
+    """Write a data card with statistics and plots, as one self-contained page."""
+    import json
+
+    from accentor_collect.store.database import Database
+    from accentor_collect.workflows.reporting import write_report
+
+    with Database(db, create=False) as database:
+        figures = write_report(database, out, corpus=corpus)
+    summary = f"{_count(figures['candidates'], 'candidate')}, {figures['good']:,} labelled good"
+    click.echo(f"Wrote {out}: {summary}.", err=as_json)
+    if as_json:
+        click.echo(json.dumps(figures, indent=1))
+    if figures["labelled"]:
+        next_step("export dataset --inject 0.25", db)
+    else:
+        next_step("serve" if figures["candidates"] else "generate", db)
+
+
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-COMMANDS = [import_]
+COMMANDS = [import_, export, report]

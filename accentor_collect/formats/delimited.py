@@ -59,7 +59,8 @@ def parse_table(
 
 def spreadsheet_safe(cell: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
-    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    risky = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
+    return "'" + cell if risky else cell
 
 
 def _find_header(

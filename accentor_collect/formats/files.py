@@ -1,5 +1,6 @@
 """Reading files as people really save them, and writing them whole or not at all."""
 
+import gc
 import io
 import json
 import os
@@ -97,6 +98,18 @@ def dump_json(value: Any, indent: int | None = None) -> str:
     except PydanticSerializationError:  # half of an emoji, which only an escape can hold
         text = json.dumps(value, indent=indent, ensure_ascii=False)
         return text.encode(errors="backslashreplace").decode()
+
+
+@contextmanager
+def without_cycle_collection() -> Iterator[None]:
+    """Parsed JSON has no cycles, and looking for them doubles the time that parsing takes."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @contextmanager

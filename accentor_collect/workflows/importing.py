@@ -1,10 +1,8 @@
 """Importing corpora and their labels, in one transaction: a refused file changes nothing."""
 
-import gc
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +18,7 @@ from accentor_collect.formats.corpus import (
     is_wanted,
     read_file,
 )
-from accentor_collect.formats.files import dump_json, read_json
+from accentor_collect.formats.files import dump_json, read_json, without_cycle_collection
 from accentor_collect.formats.folders import Folder, Input, folders
 from accentor_collect.formats.layout import FieldError
 from accentor_collect.formats.multiwoz import multiwoz_key
@@ -65,18 +63,6 @@ def import_paths(
         for path in paths:
             job.read_path(Path(path))
         return job.finish()
-
-
-@contextmanager
-def without_cycle_collection() -> Iterator[None]:
-    """Parsed JSON has no cycles, and looking for them doubles the time that parsing takes."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class _Import:
