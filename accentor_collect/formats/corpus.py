@@ -27,7 +27,7 @@ from accentor_collect.formats.recognise import (
 )
 from accentor_collect.formats.table import TableOptions
 
-_COMPANIONS = {name for layout in LAYOUTS.values() for name in layout.companions}
+_BROKEN_IN_MULTIWOZ = "taxi_db.json"  # not valid JSON in the official releases
 
 
 class SourceDialogue(NamedTuple):
@@ -55,9 +55,12 @@ class PassedOver(NamedTuple):
 def is_wanted(file: Input) -> bool:
     """In a folder, only files that may hold dialogues or labels are read."""
     name = file.name.name.lower()
-    if name in _COMPANIONS or name.endswith("_db.json"):
-        return False
-    return file.named or name.endswith(JSON_SUFFIXES + TABLE_SUFFIXES)
+    may_hold_some = name.endswith(JSON_SUFFIXES + TABLE_SUFFIXES) and name != _BROKEN_IN_MULTIWOZ
+    return (file.named or may_hold_some) and not is_companion(name)
+
+
+def is_companion(name: str) -> bool:
+    return any(name.lower() in layout.companions for layout in LAYOUTS.values())
 
 
 def read_file(

@@ -23,10 +23,13 @@ _ENCODINGS = ["ascii", "utf_8", "utf_32", "utf_16", "cp1252"]  # the first that 
 def read_bytes(path: str | Path) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            limits.check_size(os.fstat(file.fileno()).st_size, path)
-            return file.read()
+            size = os.fstat(file.fileno()).st_size
+            limits.check_size(size, path)
+            data = file.read() if size or Path(path).is_file() else file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    limits.check_size(len(data), path)  # a pipe has no size until it is read
+    return data
 
 
 def read_text(path: str | Path) -> str:
@@ -88,7 +91,7 @@ def parse_json_lines(text: str, source: object) -> Iterator[tuple[int, Any]]:
     # Not str.splitlines: a JSON string may hold U+2028 as it is.
     for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), 1):
         if line.strip():
-            yield number, parse_json(line, source, number)
+            yield number, parse_json(line.removeprefix("\ufeff"), source, number)  # joined files
 
 
 def dump_json(value: Any, indent: int | None = None) -> str:

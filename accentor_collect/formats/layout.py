@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 _SPEAKERS: dict[Speaker | None, str] = {
     "user": "user usr u customer client caller human guest visitor member patient enduser",
-    "assistant": "assistant system sys s a agent bot chatbot ai model gpt operator support wizard",
+    "assistant": "assistant system sys s agent bot chatbot ai model gpt operator support wizard",
     None: "tool function developer note event api ipython",
 }
 SPEAKERS = {name: speaker for speaker, names in _SPEAKERS.items() for name in names.split()}

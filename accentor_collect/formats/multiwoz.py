@@ -35,7 +35,7 @@ class MultiWoz(Layout):
     name = "multiwoz"
     turns_field = "log"
     text_field = "text"
-    companions = tuple(SPLIT_LISTS)
+    companions = (*SPLIT_LISTS, "dialogue_acts.json", "system_acts.json", "ontology.json")
 
     def entries(self, placed: Iterable[tuple[str, Any]]) -> Iterator[Entry]:
         return (Entry(key, raw, f"dialogue {key!r:.40}") for key, raw in placed)

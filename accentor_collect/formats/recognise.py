@@ -67,7 +67,7 @@ def recognise(file: Input, options: TableOptions) -> DialogueFile | LabelFile:
     if value.keys() & {"messages", "turns"}:
         form = {"single": True} if suffix == ".json" else {"lines": True}
         return _listed(file, [("line 1", value)], form)
-    if _fields(value.values()) >= {"log"} or _fields(value.values()) >= {"goal"}:
+    if _fields(value.values()) & {"log", "goal"}:
         return DialogueFile(LAYOUTS["multiwoz"], LAYOUTS["multiwoz"].entries(value.items()), {})
     if is_candidates_file(value):
         return LabelFile(file.shown, parse_candidates(value, file.shown))
@@ -76,7 +76,7 @@ def recognise(file: Input, options: TableOptions) -> DialogueFile | LabelFile:
 
 def _has_a_value_to_a_line(text: str) -> bool:
     """Whether the first line is a whole object, and more follows."""
-    first = re.match(r"\s*(\{[^\r\n]*)[\r\n]\s*\S", text)
+    first = re.match(r"\s*(\{[^\r\n]*+)[\r\n]\s*\S", text)
     if first is None:
         return False
     try:
@@ -110,7 +110,9 @@ def _fields(values: Iterable[Any]) -> set[str]:
 
 
 def _unrecognised(file: Input) -> UnrecognisedError:
-    return UnrecognisedError(
-        f"{file.shown} holds no dialogues in a known layout: SGD or ConvLab (`turns`), MultiWOZ "
-        "(`log`), chat logs (`messages`), a CSV or TSV table of turns, or ACCENTOR's candidates."
+    layouts = (
+        ": SGD or ConvLab (`turns`), MultiWOZ (`log`), chat logs (`messages`), "
+        "a CSV or TSV table of turns, or ACCENTOR's candidates"
     )
+    hint = layouts if file.named else ""
+    return UnrecognisedError(f"{file.shown} holds no dialogues in a known layout{hint}.")

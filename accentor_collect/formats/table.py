@@ -85,6 +85,8 @@ def read_turn_table(data: bytes, source: str, options: TableOptions) -> tuple[li
     text = decode_text(data, source)
     table, (id_cell, speaker_cell, text_cell) = _parse(text, source, options)
     speakers = _speakers(table, speaker_cell, source, options)
+    if "system" not in map(phrase_key, options.ignored):
+        _check_system_is_silent(table, id_cell, speaker_cell, speakers, source)
     label_cells = _label_cells(table)
     kept = [index for index in range(len(table.header)) if index not in label_cells.values()]
     grouped = defaultdict(list)
@@ -95,6 +97,7 @@ def read_turn_table(data: bytes, source: str, options: TableOptions) -> tuple[li
                 "Every row needs its dialogue's id."
             )
         grouped[cells[id_cell].strip()].append((line, cells))
+    _check_grouping(table, len(grouped), id_cell, source)
     entries, lines = [], []
     for dialogue_id, rows in grouped.items():
         turns = []
@@ -139,6 +142,36 @@ def _parse(text: str, source: str, options: TableOptions) -> tuple[Table, list[i
     if len(set(cells)) < 3:
         raise InputError("--id-column, --speaker-column and --text-column must name three columns.")
     return table, cells
+
+
+def _check_grouping(table: Table, dialogues: int, id_cell: int, source: str) -> None:
+    if not table.rows:
+        raise InputError(f"{source} has a header but no rows.")
+    if dialogues == len(table.rows) > 1:
+        raise InputError(
+            f"{source}: no two rows have the same {table.header[id_cell]!r}, so each dialogue "
+            "would have one turn. Name the column of dialogue ids with --id-column."
+        )
+
+
+def _check_system_is_silent(
+    table: Table, id_cell: int, speaker_cell: int, speakers: dict[str, Speaker | None], source: str
+) -> None:
+    """Where only `system` answers a user, it may be the assistant under a second name."""
+    asked, answered, doubts = set(), set(), {}
+    for line, cells in table.rows:
+        dialogue, name = cells[id_cell].strip(), cells[speaker_cell]
+        if speakers[name] == "user":
+            asked.add(dialogue)
+        elif speakers[name] == "assistant":
+            answered.add(dialogue)
+        elif dialogue in asked and phrase_key(name) == "system":
+            doubts[dialogue] = line
+    if lines := [line for dialogue, line in doubts.items() if dialogue not in answered]:
+        raise InputError(
+            f"{source}, line {lines[0]}: `system` may be the assistant or a notice. "
+            "Say which with --assistant system or --ignore-speaker system."
+        )
 
 
 def _speakers(

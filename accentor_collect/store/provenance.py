@@ -37,4 +37,4 @@ def rejections(connection: Connection, corpus: str | None) -> dict[str | None, i
     if corpus is not None:
         query = query.join_from(candidates, dialogues).where(*in_scope(corpus))
     rows = connection.execute(query.group_by(candidates.c.rejected_by))
-    return {rule: count for rule, count in rows}
+    return {row[0]: row[1] for row in rows}

@@ -26,7 +26,7 @@ from accentor_collect.formats.multiwoz22 import ACTS_FILE, move_act_spans
 from accentor_collect.formats.recognise import LAYOUTS
 from accentor_collect.progress import progress
 from accentor_collect.store import sources
-from accentor_collect.store.database import Database
+from accentor_collect.store.database import Connection, Database
 from accentor_collect.store.dataset import DatasetCandidate, batches
 from accentor_collect.workflows.dataset import Dataset
 
@@ -67,17 +67,16 @@ def export(
             if format == "source":
                 job.write_source(database, Path(out), corpus)
             else:
-                check_not_an_input(database, [Path(out)])
+                check_not_an_input(database, connection, [Path(out)])
                 with atomic_write(out) as file:
                     job.write_flat(format, file)
                 job.result.files.append(Path(out))
     return job.result
 
 
-def check_not_an_input(database: Database, targets: Iterable[Path]) -> None:
+def check_not_an_input(database: Database, connection: Connection, targets: Iterable[Path]) -> None:
     """Refuse to write over the database or an imported file, by any name and even if it moved."""
-    with database.read() as connection:
-        origins = sources.origins(connection)
+    origins = sources.origins(connection)
     own = [database.name + suffix for suffix in ("", "-wal", "-shm")] if database.is_sqlite else []
     paths = map(Path, [*own, *(origin.path for origin in origins)])
     inodes = {(s.st_dev, s.st_ino) for s in (path.stat() for path in paths if path.is_file())}
@@ -137,7 +136,7 @@ class _Export:
         files = sources.files(self.connection, corpus)
         paths = mirror_paths({key: Mirrored(*file[:3]) for key, file in files.items()})
         self.result.files = [out / path for path in paths.values()]
-        check_not_an_input(database, self.result.files)
+        check_not_an_input(database, self.connection, self.result.files)
         with atomic_folder(out) as staging:
             for key, source in files.items():
                 with open_output(staging / paths[key]) as file:

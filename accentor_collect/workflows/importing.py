@@ -15,6 +15,7 @@ from accentor_collect.formats.corpus import (
     SourceDialogue,
     companion_content,
     companions,
+    is_companion,
     is_wanted,
     read_file,
 )
@@ -81,7 +82,8 @@ class _Import:
         before = self.result.files, len(self.result.notes)
         for folder in folders(path):
             self._read_folder(folder)
-        if self.result.files == before[0] and not (path.is_file() and _is_companion(path)):
+        # A shell's `folder/*` names the schema too.
+        if self.result.files == before[0] and not is_companion(path.name):
             reasons = self.result.notes[before[1] :][:3]
             raise InputError(" ".join([f"Found no dialogues in {path}.", *reasons]))
 
@@ -109,18 +111,18 @@ class _Import:
         grown: dict[tuple[str, str], bool] = defaultdict(bool)
         with progress(f"Reading {Path(wanted[0].shown).parent}", len(wanted)) as advance:
             for file in wanted:
-                self.note_origin(file.origin)
                 found = read_file(file, folder, self.split, self.table)
                 if isinstance(found, PassedOver):
                     self.result.notes.append(found.reason)
-                elif isinstance(found, LabelFile):
-                    self.label_files.append((found, file.named))
+                else:
+                    self.note_origin(file.origin)
                     self.result.files += 1
-                elif found.dialogues:
+                if isinstance(found, LabelFile):
+                    self.label_files.append((found, file.named))
+                elif isinstance(found, CorpusFile):
                     corpus = self.corpus or found.layout.name
                     grown[corpus, found.layout.name] |= self._store(found, corpus)
-                    self.result.files += 1
-                del found
+                del found  # before the next file is parsed
                 advance(1)
         for (corpus, layout), has_grown in grown.items():
             for file in companions(folder, LAYOUTS[layout]):
@@ -269,8 +271,3 @@ class _Import:
             self.result.notes.append(
                 f"{file.shown} also has labels for {missing:,} dialogues that are not imported."
             )
-
-
-def _is_companion(path: Path) -> bool:
-    """A shell's `folder/*` names the schema too."""
-    return any(path.name.lower() in layout.companions for layout in LAYOUTS.values())

@@ -26,8 +26,8 @@ def write_report(
     database: Database, out: str | Path, *, corpus: str | None = None
 ) -> dict[str, Any]:
     """Write the page, and return its figures."""
-    check_not_an_input(database, [Path(out)])
     with database.read() as connection, without_cycle_collection():
+        check_not_an_input(database, connection, [Path(out)])
         figures = card_figures(connection, corpus)
     with atomic_write(out) as file:
         file.write(render_card(figures))
