@@ -1,1 +1,1 @@
-"""The annotation app."""
+"""The annotation app and its dashboard."""

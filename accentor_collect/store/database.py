@@ -1,19 +1,34 @@
 """Opening a database, and its transactions."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, Connection, Row, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from accentor_collect.errors import StoreError
 
-__all__ = ["Connection", "Database"]
+__all__ = ["Connection", "Database", "Record"]
+
+Record = Row[*tuple[Any, ...]]
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_TIMEOUT_SECONDS = 120
+_DISK_FULL = "The disk is full. Free some space and try again; what was stored before is safe."
+_NOT_WRITABLE = "Its folder must exist, and both it and the file must be writable; or change --db."
+_REMEDIES = {  # by SQLite's error name or PostgreSQL's SQLSTATE
+    "SQLITE_FULL": _DISK_FULL,
+    "53100": _DISK_FULL,
+    "SQLITE_IOERR": "The disk may be full or failing. What was stored before is safe.",
+    "SQLITE_READONLY": _NOT_WRITABLE,
+    "SQLITE_CANTOPEN": _NOT_WRITABLE,
+    "SQLITE_NOTADB": "Give --db the file that accentor-collect made, or a new name.",
+    "SQLITE_CORRUPT": "Restore a copy made with `accentor-collect backup`.",
+    "SQLITE_BUSY": "Another program is writing to it. Try again when it has finished.",
+}
 
 
 class Database:
@@ -34,12 +49,20 @@ class Database:
             raise StoreError("PostgreSQL needs an extra: pip install '.[postgres]'") from error
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
+            if self.name != ":memory:":
+                with suppress(OSError):  # it exists, or opening it will name the trouble
+                    Path(self.name).touch(mode=0o600, exist_ok=False)  # it holds the admin key
+        self._one_at_a_time = threading.Lock()
         self._migrate()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections. A later transaction opens new ones."""
         self.engine.dispose()
 
     @contextmanager
@@ -56,6 +79,13 @@ class Database:
             yield connection
 
     @contextmanager
+    def exclusive(self) -> Iterator[Connection]:
+        """A write that runs alone among exclusive writes, across threads and processes."""
+        opening = "BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(2)"
+        with self._one_at_a_time, self._transaction(opening) as connection:
+            yield connection
+
+    @contextmanager
     def _transaction(self, opening: str | None) -> Iterator[Connection]:
         try:
             with self.engine.begin() as connection:
@@ -65,7 +95,8 @@ class Database:
         except IntegrityError:
             raise
         except DBAPIError as error:
-            raise StoreError(f"Cannot use the database {self.name}: {error.orig}") from error
+            cause = explain(error.orig)
+            raise StoreError(f"Cannot use the database {self.name}: {cause}") from error
 
     def _migrate(self) -> None:
         known = sorted(path.name[:4] for path in (_MIGRATIONS / "versions").glob("[0-9]*.py"))
@@ -90,6 +121,13 @@ class Database:
             command.upgrade(config, "head")
 
 
+def explain(error: BaseException | None) -> str:
+    """A driver's error, with its remedy where there is one."""
+    name = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
+    remedy = _REMEDIES.get("_".join(name.split("_")[:2]), "")
+    return f"{' '.join(str(error).split()).rstrip('.')}. {remedy}".rstrip()
+
+
 def _url(location: str) -> URL:
     if "://" not in location:
         return URL.create("sqlite", database=str(Path(location).expanduser()))
@@ -99,8 +137,8 @@ def _url(location: str) -> URL:
         raise StoreError("--db is not a valid URL: use postgresql://USER@HOST/NAME") from error
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() != "sqlite":
-        raise StoreError(f"--db takes a SQLite file or a postgresql:// URL, not {url.drivername}.")
+    if url.get_backend_name() != "sqlite" or not url.database:
+        raise StoreError(f"--db takes a SQLite file or a postgresql:// URL, not {url!r}.")
     return url
 
 

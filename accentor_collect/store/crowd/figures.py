@@ -1,0 +1,120 @@
+"""Counts for `status` and the dashboard."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, FromClause, case, exists, func, select
+
+from accentor_collect.store.crowd_tables import annotators, assignments, items, links, seats, tasks
+from accentor_collect.store.database import Connection, Record
+from accentor_collect.store.tables import candidates, dialogues, labels
+
+_LONGEST_SECONDS_AN_ANSWER = 60  # any longer was a break
+_FASTEST_SECONDS_AN_ANSWER = 1
+_LONGEST_CHECK_SECONDS = 20 * 60
+
+is_tie = (
+    (items.c.wanted == 0)
+    & (items.c.good == items.c.bad)
+    & (items.c.good > 0)
+    & ~exists().where(labels.c.candidate_id == items.c.candidate_id).correlate(items)
+)
+
+
+def _count(connection: Connection, source: FromClause, *where: ColumnElement[bool]) -> int:
+    return connection.execute(select(func.count()).select_from(source).where(*where)).scalar_one()
+
+
+def counts(connection: Connection) -> dict[str, int]:
+    """No query here reads the rows of unselected candidates."""
+    selected = candidates.c.rank.is_not(None)
+    unlabelled = ~exists().where(labels.c.candidate_id == candidates.c.id)
+    totals = select(
+        func.count(),
+        func.count().filter(labels.c.label == "good"),
+        func.count().filter(labels.c.origin == "imported"),
+    ).where(labels.c.labelled_by == "human")
+    labelled, good, imported = connection.execute(totals).one()
+    return {
+        "dialogues": _count(connection, dialogues),
+        "candidates": _count(connection, candidates),
+        "selected": _count(connection, candidates, selected),
+        "labelled": labelled,
+        "good": good,
+        "imported": imported,
+        "unlabelled": _count(connection, candidates, selected, unlabelled),
+        "ties": _count(connection, items, is_tie),
+        "annotators": _count(connection, annotators),
+        "answers": connection.scalar(select(func.sum(annotators.c.done))) or 0,
+    }
+
+
+def seats_left(connection: Connection, study_id: int) -> int:
+    return _count(connection, seats, seats.c.study_id == study_id)
+
+
+def at_work(connection: Connection, now: float) -> set[int]:
+    """The annotators who hold a seat, or were lately given a check, which has none."""
+    holding = select(seats.c.holder_id).where(seats.c.free_at > now)
+    checked = (
+        select(annotators.c.id)
+        .join(assignments, assignments.c.id == annotators.c.assignment_id)
+        .join(tasks, tasks.c.id == assignments.c.task_id)
+        .where(tasks.c.kind != "work", assignments.c.started_at > now - _LONGEST_CHECK_SECONDS)
+    )
+    return set(connection.scalars(holding.union(checked)))
+
+
+def recent_work(connection: Connection, study_id: int, since: float) -> Record:
+    """The seats `filled` since a time, and when the `first` of those tasks was started."""
+    query = (
+        select(func.count().label("filled"), func.min(assignments.c.started_at).label("first"))
+        .where(assignments.c.submitted_at > since, assignments.c.state == "done")
+        .join(tasks, tasks.c.id == assignments.c.task_id)
+        .where(tasks.c.study_id == study_id, tasks.c.kind == "work")
+    )
+    return connection.execute(query).one()
+
+
+def label_groups(connection: Connection) -> Sequence[Record]:
+    """People's final labels, counted by everything that the dashboard breaks them down by."""
+    keys = (
+        *labels.c["label", "justification", "origin"],
+        *candidates.c["generator", "position", "rank", "explored"],
+    )
+    query = select(*keys, func.count().label("size")).join(candidates).group_by(*keys)
+    return connection.execute(query.where(labels.c.labelled_by == "human")).all()
+
+
+def vote_patterns(connection: Connection, corpus: str | None) -> dict[tuple[int, int], int]:
+    """How many candidates have each pair of good and bad votes, among those with two or more."""
+    good, bad = items.c.first_good, items.c.first_bad
+    query = select(good, bad, func.count()).where(good + bad > 1).group_by(good, bad)
+    if corpus is not None:
+        query = query.select_from(items.join(tasks).join(dialogues)).filter_by(corpus=corpus)
+    return {(good, bad): size for good, bad, size in connection.execute(query)}
+
+
+def conduct(connection: Connection) -> dict[int, Record]:
+    """Each annotator's totals over their paid tasks."""
+    taken, answered = assignments.c.submitted_at - assignments.c.started_at, assignments.c.answered
+    longest = answered * _LONGEST_SECONDS_AN_ANSWER
+    query = (
+        select(
+            assignments.c.annotator_id,
+            func.sum(case((taken > longest, longest), else_=taken)).label("seconds"),
+            func.count().filter(taken < answered * _FASTEST_SECONDS_AN_ANSWER).label("rushed"),
+            *(func.sum(c).label(c.name) for c in assignments.c["positive", "compared", "harsher"]),
+        )
+        .join(tasks)
+        .where(assignments.c.revision > 0, tasks.c.kind.in_(["work", "gold"]))
+        .group_by(assignments.c.annotator_id)
+    )
+    return {row.annotator_id: row for row in connection.execute(query)}
+
+
+def done_by_link(connection: Connection) -> dict[int, Record]:
+    """The `people` who joined through each link, and what they have `done` and `answered`."""
+    sums = (func.coalesce(func.sum(c), 0).label(c.name) for c in annotators.c["done", "answered"])
+    query = select(links.c.id, func.count(annotators.c.id).label("people"), *sums)
+    rows = connection.execute(query.outerjoin(annotators).group_by(links.c.id))
+    return {row.id: row for row in rows}

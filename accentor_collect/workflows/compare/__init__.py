@@ -1,0 +1,1 @@
+"""ACUTE-Eval studies: making the pairs, and reporting the votes."""

@@ -1,0 +1,1 @@
+"""Running a crowd: joining, handing out tasks, quality control and payment."""
