@@ -1,6 +1,6 @@
 """A causal language model that reads token trees, and its training loss."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -72,24 +72,37 @@ class CausalModel:
         logits[..., self.vocabulary_size :] = -torch.inf
         return logits
 
-    def losses(self, groups: Sequence[Sequence[Lesson]]) -> Iterator[torch.Tensor]:
-        """Weighted cross-entropy, one sum for each forward pass. A group's lessons share a tree."""
+    def losses(
+        self,
+        groups: Sequence[Sequence[Lesson]],
+        head_loss: Callable[[torch.Tensor, list[Lesson]], torch.Tensor] | None = None,
+    ) -> Iterator[torch.Tensor]:
+        """Weighted cross-entropy, one sum for each forward pass. A group's lessons share a tree.
+
+        `head_loss` adds a loss on the state of each lesson's last token.
+        """
         planted = []
         for group in groups:
-            weights = iter(lesson.weights for lesson in group)
+            remaining = iter(group)
             for tree, paths in plant((lesson.path for lesson in group), _TREE_TOKENS):
-                targets = [t for spans in paths for t in _targets(tree, spans, next(weights))]
-                planted.append((tree, targets))
+                own = [(spans, next(remaining)) for spans in paths]
+                targets = [t for spans, each in own for t in _targets(tree, spans, each.weights)]
+                planted.append((tree, targets, own))
         for batch in token_batches(planted, lambda item: len(item[0]), forward_tokens(self.device)):
-            rows = [(row, *target) for row, (_, targets) in enumerate(batch) for target in targets]
-            rows += [(0, 0, 0, 0.0)] * (round_up(len(rows)) - len(rows))
+            rows = [(row, *target) for row, item in enumerate(batch) for target in item[1]]
+            rows += [(0, 0, 0, 0.0)] * (round_up(len(rows) or 1) - len(rows))
             row, source, token, weight = (
                 torch.tensor(column, device=self.device) for column in zip(*rows, strict=True)
             )
-            logits = self.logits(self.states([tree for tree, _ in batch])[row, source]).float()
-            yield (
-                torch.nn.functional.cross_entropy(logits, token, reduction="none") * weight
-            ).sum()
+            states = self.states([tree for tree, _, _ in batch])
+            logits = self.logits(states[row, source]).float()
+            each_token = torch.nn.functional.cross_entropy(logits, token, reduction="none")
+            loss = (each_token * weight).sum()
+            if head_loss:
+                for own_states, (_, _, own) in zip(states, batch, strict=True):
+                    ends = own_states[[spans[-1][-1] for spans, _ in own]]
+                    loss = loss + head_loss(ends, [lesson for _, lesson in own])
+            yield loss
 
     def _tokenise(self, text: str) -> Segment:
         text = text.encode(errors="replace").decode()  # tokenizers refuse lone surrogates

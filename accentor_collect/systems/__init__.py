@@ -1,0 +1,1 @@
+"""Assistants that learn from the dataset: SimpleTOD, SimpleTOD+, SOLOIST, Arranger, Rewriter."""
