@@ -9,6 +9,7 @@ from accentor_collect.text import is_goodbye_turn
 Speaker = Literal["user", "assistant"]
 Position = Literal["beginning", "end"]
 Label = Literal["good", "bad"]
+Precision = Literal["auto", "float32", "bfloat16"]
 
 POSITIONS: tuple[Position, ...] = get_args(Position)
 JUSTIFICATIONS: dict[Label, tuple[str, ...]] = {
@@ -54,6 +55,10 @@ class Dialogue:
             for index, turn in enumerate(self.turns)
             if turn.speaker == "assistant"
         }
+
+    def up_to(self, number: int) -> tuple[Turn, ...]:
+        """The turns up to and including that one."""
+        return tuple(turn for turn in self.turns if turn.number <= number)
 
     def goodbye_turns(self) -> set[int]:
         """The numbers of the assistant turns that only close the conversation."""

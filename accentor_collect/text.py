@@ -4,6 +4,7 @@ import html
 import re
 from functools import lru_cache
 
+_UNPRINTABLE = re.compile("[\x00\ud800-\udfff]")
 _DETOKENISE = [
     (re.compile(r"(?<=\w) ?['’] ?(s|m|t|d|re|ve|ll)\b", re.IGNORECASE), r"'\1"),
     (re.compile(r"(?<=\w) n't\b", re.IGNORECASE), "n't"),
@@ -15,6 +16,48 @@ _SENTENCE_BREAK = re.compile(
     r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|vs)\.)(?<!\bMrs\.)(?<!\.\.) (?=\S)"
 )
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+_CONTRACTIONS = {
+    "'s": " is",
+    "'re": " are",
+    "'m": " am",
+    "'ll": " will",
+    "'d": " would",
+    "'ve": " have",
+    "n't": " not",
+}
+_FILLERS = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "very",
+        "really",
+        "so",
+        "pretty",
+        "quite",
+        "definitely",
+        "much",
+        "just",
+        "also",
+        "oh",
+        "well",
+    ]
+)
+_SYNONYMS = {
+    word: group[0]
+    for group in map(
+        str.split,
+        (
+            "good great nice wonderful fantastic excellent lovely awesome amazing fine cool",
+            "it that this",
+            "ok okay alright",
+            "glad happy",
+            "enjoy like love",
+            "will would",
+        ),
+    )
+    for word in group
+}
 _FAREWELL = re.compile(
     r"\b(good ?bye|bye|take care|see you|farewell|good night"
     r"|(have|enjoy|wish you) (a|an|your|the|yourself a) (\w+ ){0,3}(day|night|evening|one))\b",
@@ -31,7 +74,7 @@ _CLOSING = re.compile(
 @lru_cache(maxsize=1 << 14)
 def repair(text: str) -> str:
     """Ordinary spacing and capitals: `you ' re welcome .` becomes `You're welcome.`"""
-    text = " ".join(html.unescape(text).split())
+    text = " ".join(_UNPRINTABLE.sub("\ufffd", html.unescape(text)).split())
     for pattern, replacement in _DETOKENISE:
         text = pattern.sub(replacement, text)
     return " ".join(_capitalise(sentence) for sentence in sentences(text))
@@ -57,6 +100,15 @@ def phrase_key(text: str) -> str:
 
 def is_farewell(text: str) -> bool:
     return _FAREWELL.search(text) is not None
+
+
+@lru_cache(maxsize=1 << 16)
+def gist(text: str) -> tuple[str, ...]:
+    """Equal for near twins, such as "That's a great deal" and "It is a very good deal"."""
+    spelt_out = " ".join(words(text))
+    for short, long in _CONTRACTIONS.items():
+        spelt_out = spelt_out.replace(short, long)
+    return tuple(_SYNONYMS.get(word, word) for word in spelt_out.split() if word not in _FILLERS)
 
 
 def thanks(text: str) -> bool:

@@ -17,13 +17,13 @@ db_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
-def next_step(command: str, db: str | None = None) -> None:
+def next_step(command: str, db: str | None = None, *, always_with_db: bool = False) -> None:
     """Name the next command, with the `--db` that the user typed, less any password."""
     import re
     import shlex
 
     typed = click.get_current_context().get_parameter_source("db")
-    if db and typed is click.core.ParameterSource.COMMANDLINE:
+    if db and (always_with_db or typed is click.core.ParameterSource.COMMANDLINE):
         command += " --db " + shlex.quote(
             re.sub(r"(://[^:/]*:|password=).*(?=@)|(?<=password=)[^&]*", r"\1***", db)
         )

@@ -9,8 +9,8 @@ import torch
 from torch.nn.functional import logsigmoid
 
 from accentor_collect.domain import LabelledDialogue
-from accentor_collect.ml.encoder import Encoder
 from accentor_collect.filters.negatives import NegativeMaker
+from accentor_collect.ml.encoder import Encoder
 from accentor_collect.ml.training import Schedule, fit, forward_tokens
 from accentor_collect.ml.tree import token_batches
 

@@ -7,12 +7,26 @@ from functools import lru_cache
 from rapidfuzz import fuzz
 
 from accentor_collect.domain import Addition, Exchange
+from accentor_collect.errors import InputError, suggest
 from accentor_collect.text import is_farewell, repair, sentences, thanks, words
 
 Rule = Callable[[Addition], bool]
 
 _MOST_WORDS = 30
-_NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve".split()
+_MOST_CHARACTERS = 240
+_NUMBER_WORDS = [
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+]
 _PRICE = r"[$£€] ?\d[\d,.]*|\d[\d,.]* ?(?:dollars?|bucks|pounds?|euros?|gbp|usd)\b"
 _TIME = r"\b\d{1,2}(?::\d\d|(?: ?[ap]\.?m\b| o'clock))"
 _NUMBER = rf"\d+(?:[.,:]\d+)*|\b(?:{'|'.join(_NUMBER_WORDS)}|twenty|thirty|hundred|thousand)\b"
@@ -116,40 +130,57 @@ RULES: dict[str, Rule] = {
         r"\b(user|system|assistant|customer|agent|bot) ?:",
     ),
     "fragment": _is_fragment,
-    "too_long": lambda addition: len(addition.text.split()) > _MOST_WORDS,
+    "too_long": lambda addition: (
+        len(addition.text) > _MOST_CHARACTERS or len(addition.text.split()) > _MOST_WORDS
+    ),
     "invented_price": _invented(_PRICE),
     "invented_time": _invented(_TIME),
     "invented_number": _invented(_NUMBER),
     "invented_name": _invents_a_name,
     "user_voice": _pattern(
         r"\bI('d| would| also| really| just)* (like|love|want|need|prefer)"
-        r"(?! to (help|assist|make sure|confirm|know if|thank|be sure|hear))( to| an?| some| it)\b",
-        r"\bI('m| am) (also |just )?(looking|going to (be|go|see|have)|planning|interested|excited)",
+        r"(?! to (help|assist|make sure|confirm|know if|thank|be sure|hear))"
+        r"( to| an?| some| it)\b",
+        r"\bI('m| am) (also |just )?"
+        r"(looking|going to (be|go|see|have)|planning|interested|excited)",
         r"\bI('ll| will| might| may| should)( definitely| have to| be sure to)* "
-        r"(check (it|that|them|him|her) out|take (it|that|the|a)|try (it|that|them)|go\b|be there|pay)",
-        r"\b(can|could|will|would) you (please |also )?(find|book|help|recommend|suggest|reserve|get me|show me)",
-        r"\b(thanks?|appreciate)\b.*\b(your|the|all the) (help|assistance|info|information|suggestion|recommendation|tip|advice)",
+        r"(check (it|that|them|him|her) out|take (it|that|the|a)|try (it|that|them)"
+        r"|go\b|be there|pay)",
+        r"\b(can|could|will|would) you (please |also )?"
+        r"(find|book|help|recommend|suggest|reserve|get me|show me)",
+        r"\b(thanks?|appreciate)\b.*\b(your|the|all the) "
+        r"(help|assistance|info|information|suggestion|recommendation|tip|advice)",
         r"\bdo you (have|know of) any (other |good )?(recommendations|suggestions)",
-        r"\b(can't wait|works for me|for me[.!?]|(where|how) (can|do) I\b(?! help| assist))",
+        r"\b(can't wait|works for me|(book|get|find|reserve) \w+ for me)",
+        r"\b(where|how) (can|do) I\b(?! help| assist)",
     ),
     "personal_claim": _pattern(
         r"\bI('ve| have)( \w+)? (been|seen|tried|eaten|visited|stayed|watched|flown|had|lived)\b",
         r"\bI haven't (been|seen|tried|eaten|visited|stayed|watched|flown|had)\b",
-        r"\bI (\w+ )?(went|was|saw|ate|used to|grew|live[ds]?|work|eat|drink|drive|visited|watched|stayed|love[ds]?|hate|like[d]?)\b",
-        r"\bmy (\w+ )?(favou?rites?|wife|husband|kids?|son|daughter|family|friends?|mom|dad|mother|father"
-        r"|sister|brother|girlfriend|boyfriend|dog|cat|hair|car|house|home|life|birthday|job|name)\b",
+        r"\bI (\w+ )?(went|was|saw|ate|used to|grew|live[ds]?|work|eat|drink|drive|visited"
+        r"|watched|stayed|love[ds]?|hate|liked?)\b",
+        r"\bmy (\w+ )?(favou?rites?|wife|husband|kids?|son|daughter|family|friends?|mom|dad|mother"
+        r"|father|sister|brother|girlfriend|boyfriend|dog|cat|hair|car|house|home|life|birthday"
+        r"|job|name)\b",
         r"\bI('m| am) (an? (\w+ ){0,2}fan|from|hungry|tired)\b|\b(see|meet) you (there|then|at)\b",
     ),
     "repetition": _repeats_itself,
     "echo": _echoes,
     "mistimed": _is_mistimed,
     "unchecked_fact": _pattern(
-        r"\b(is|are|was|were|'s|'re) (also |a \w+ )?(located|based|released|directed|founded|built|written|born|owned|open|closed|free)\b",
-        r"\b(they|it|he|she) (also )?(have|has|offers?|serves?|speciali[sz]es?|stars?|won|features?)\b",
-        r"\b(it|they)('s|'re| is| are) (right |just |only )?(in the|on the|near|close to|next to|across)\b",
+        r"\b(is|are|was|were|'s|'re) (also |a \w+ )?"
+        r"(located|based|released|directed|founded|built|written|born|owned|open|closed|free)\b",
+        r"\b(they|it|he|she) (also )?(have|has|offers?|serves?) "
+        r"(?!an? (great|good|nice|lot|wide)|great|good)",
         r"\bI can (get|give|offer) you an? (\w+ )?(deal|discount|refund)",
     ),
 }
+
+
+def check_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in RULES:
+            raise InputError(f"Recipe: there is no rule {name!r}. {suggest(name, list(RULES))}")
 
 
 def first_broken(addition: Addition, skip: Collection[str] = ()) -> str | None:

@@ -7,6 +7,8 @@ from accentor_collect.ml.causal import CausalModel
 from accentor_collect.ml.tree import Segment, recent
 from accentor_collect.text import repair
 
+TUNED_MARK = "chitchat.json"  # in an adapter's folder: it was trained on `tuned_prompt`
+
 _HISTORY_TOKENS = 384
 _UTTERANCE_TOKENS = 96
 _TAGS = {"user": "User:", "assistant": "Assistant:"}

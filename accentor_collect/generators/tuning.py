@@ -9,12 +9,10 @@ import torch
 
 from accentor_collect.domain import Dialogue, Position
 from accentor_collect.errors import ModelError
-from accentor_collect.generators.prompts import tuned_prompt
+from accentor_collect.generators.prompts import TUNED_MARK, tuned_prompt
 from accentor_collect.ml.causal import CausalModel, Lesson
 from accentor_collect.ml.loading import save_adapter
 from accentor_collect.ml.training import Schedule, fit, mixed_precision
-
-TUNED_MARK = "chitchat.json"  # in an adapter's folder: it was trained on `tuned_prompt`
 
 _LINE_TOKENS = 48
 
@@ -71,8 +69,7 @@ def _lessons(model: CausalModel, example: Example) -> list[Lesson]:
     dialogue, targets = example
     lessons = []
     for target in targets:
-        turns = [turn for turn in dialogue.turns if turn.number <= target.turn]
-        prompt = tuned_prompt(model, turns, target.position)
+        prompt = tuned_prompt(model, dialogue.up_to(target.turn), target.position)
         line = model.tokens(" " + target.text)[:_LINE_TOKENS] + model.tokens("\n")
         lessons.append(Lesson([*prompt, line], [0.0] * len(prompt) + [target.weight]))
     return lessons

@@ -1,10 +1,8 @@
 """Where models run, and in which number format."""
 
-from typing import Literal
-
 import torch
 
-Precision = Literal["auto", "float32", "bfloat16"]
+from accentor_collect.domain import Precision
 
 
 def best_device() -> torch.device:

@@ -1,6 +1,7 @@
 """A RoBERTa-type encoder that judges all candidates of a dialogue in one token tree."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,9 +9,9 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel
 
-from accentor_collect.domain import Addition
-from accentor_collect.ml.devices import Precision
+from accentor_collect.domain import Addition, Precision
 from accentor_collect.ml.loading import cast_frozen, load, loading, save_adapter
+from accentor_collect.ml.training import mixed_precision
 from accentor_collect.ml.tree import Segment, TokenTree, model_inputs, plant, recent
 from accentor_collect.text import repair
 
@@ -51,6 +52,7 @@ class Encoder(torch.nn.Module):
                 self.head.load_state_dict(load_file(loaded.adapter / HEAD_WEIGHTS))
         # RoBERTa counts positions from just after its padding index.
         self.first_position = getattr(self.body.embeddings, "padding_idx", -1) + 1
+        self._is_tuning = tuning_rank is not None
         self._tokens = lru_cache(maxsize=1 << 12)(self._tokenise)
 
     def save(self, folder: Path) -> None:
@@ -100,11 +102,11 @@ class Encoder(torch.nn.Module):
 
     def logits(self, additions: Sequence[Addition]) -> torch.Tensor:
         """`[additions, outputs]`. Additions of one dialogue should be next to each other."""
-        with torch.no_grad():
+        tuning = mixed_precision(self.body.device) if self._is_tuning else nullcontext()
+        with torch.no_grad(), tuning:
             return torch.cat([self([planted])[0] for planted in self.plant(additions)]).cpu()
 
     def _tokenise(self, text: str) -> Segment:
-        text = text.encode(errors="replace").decode()
         return tuple(
             self.tokenizer.encode(
                 " " + repair(text), add_special_tokens=False, split_special_tokens=True

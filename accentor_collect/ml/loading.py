@@ -12,8 +12,9 @@ import torch
 import transformers
 from safetensors.torch import save_file
 
+from accentor_collect.domain import Precision
 from accentor_collect.errors import ModelError
-from accentor_collect.ml.devices import Precision, best_device, number_format
+from accentor_collect.ml.devices import best_device, number_format
 
 SHIPPED = Path(__file__).parent.parent / "weights"
 SHIPPED_PREFIX = "shipped:"
@@ -77,7 +78,7 @@ def load(name: str, model_class: Any, *, tuning_rank: int | None = None, **optio
             model = _with_adapter(model, adapter, tuning_rank)
     if not tuning_rank:
         model.requires_grad_(False)
-    return Loaded(model.to(best_device()).eval(), tokenizer, _revision(source, adapter), adapter)
+    return Loaded(model.to(best_device()).eval(), tokenizer, revision_of(source, adapter), adapter)
 
 
 def _with_adapter(model: Any, adapter: Path | None, tuning_rank: int | None) -> Any:
@@ -130,7 +131,7 @@ def _fuse_activations(model: torch.nn.Module) -> None:
                 setattr(module, name, torch.nn.GELU(approximate="tanh"))
 
 
-def _revision(source: str, adapter: Path | None) -> str:
+def revision_of(source: str, adapter: Path | None = None) -> str:
     """The hub commit, or `local`, followed by a digest of the adapter's weights."""
     from huggingface_hub import try_to_load_from_cache
 

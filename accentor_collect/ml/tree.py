@@ -44,7 +44,7 @@ class TokenTree:
         return spans
 
     def visibility(self, *, causal: bool) -> np.ndarray:
-        """`[i, j]` tells whether token i sees token j. Unless causal, it sees all of its segment."""
+        """`[i, j]` tells whether token i sees token j. Unless causal, it sees its whole segment."""
         visible = np.zeros((len(self), len(self)), dtype=bool)
         for span, parent in zip(self._spans, self._parents, strict=True):
             rows = slice(span.start, span.stop)

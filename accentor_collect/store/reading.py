@@ -22,6 +22,10 @@ def dialogues_by_pk(connection: Connection, pks: Collection[int]) -> dict[int, D
     return {row.id: as_dialogue(row) for row in rows}
 
 
+def corpus_names(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(dialogues.c.corpus).distinct()))
+
+
 def labelled_dialogues(
     connection: Connection, corpus: str | None = None, split: str | None = None
 ) -> list[LabelledDialogue]:

@@ -26,7 +26,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff\ufdd0]")
 
 
 class AnyText(TypeDecorator[str]):
-    """Text that may hold NUL or lone surrogates, which databases refuse. It comes back unchanged."""
+    """Text that may hold NUL or lone surrogates, which databases refuse. It returns unchanged."""
 
     impl = Text
     cache_ok = True
@@ -67,6 +67,7 @@ dialogues = Table(
     Column("split", AnyText, nullable=False),  # "" when there is none
     Column("dialogue_id", AnyText, nullable=False),
     Column("run_id", ForeignKey("runs.id")),  # the mark that generation is done
+    Column("ranker", Text),  # the revision that gave its candidates their p_good
     Column("selection_changed", Boolean, nullable=False, server_default=false(), index=True),
     Column("turns", AnyText, nullable=False),  # JSON: a list of domain.Turn
     UniqueConstraint("corpus", "split", "dialogue_id"),

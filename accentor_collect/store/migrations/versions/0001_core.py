@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("split", sa.Text(), nullable=False),
         sa.Column("dialogue_id", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=True),
+        sa.Column("ranker", sa.Text(), nullable=True),
         sa.Column("selection_changed", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("turns", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_dialogues_run_id")),
