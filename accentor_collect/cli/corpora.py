@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from accentor_collect.cli.common import db_option, json_option, next_step
+from accentor_collect.errors import InputError
 
 corpus_option = click.option("--corpus", metavar="NAME", help="Only this corpus.")
 
@@ -66,10 +67,14 @@ def import_(
     from accentor_collect.store.database import Database
     from accentor_collect.workflows.importing import import_paths
 
+    names = TableOptions(**table)
     with Database(db, create=bool(paths)) as database:
-        result = import_paths(
-            database, paths, labels=labels, corpus=corpus, split=split, table=TableOptions(**table)
-        )
+        try:
+            result = import_paths(
+                database, paths, labels=labels, corpus=corpus, split=split, table=names
+            )
+        except InputError as error:
+            raise InputError(f"{error} Nothing was imported.") from error
     for note in result.notes:
         say(f"Left out: {note}")
     known = len(result.dialogue_pks) - result.new_dialogues
@@ -143,6 +148,8 @@ def export(out: Path, min_p_good: float | None, db: str, **options: Any) -> None
         )
         if injection.injected < injection.wanted and options["inject"] is not None:
             say(f"That is below {options['inject']:g}: no other turn has a good candidate.")
+    if is_source and out.suffix.lower() in (".json", ".jsonl", ".csv"):
+        say(f"{out} is a folder. For one file, use --format candidates, jsonl, csv or chat.")
     if by[None] and not by["human"] and not options["model_labels"]:
         say(
             "Nothing is labelled yet. Collect labels with `accentor-collect serve`, "

@@ -83,7 +83,7 @@ def read_file(
 
 
 def companions(folder: Folder, layout: Layout) -> list[Input]:
-    """The schema or the split lists that lie beside a layout's files."""
+    """The schema or the split lists that lie beside a layout's files, or in a folder above."""
     found = {file.name.name.lower(): file for file in reversed(folder.neighbours)}
     return [found[name] for name in layout.companions if name in found]
 

@@ -45,8 +45,9 @@ def parse_table(
     for index in found.values():
         if keys.count(keys[index]) > 1:
             raise InputError(f"{source} has two columns named {header[index]!r}. Rename one.")
+    spaced = lines[start].count(delimiter) == lines[start].count(delimiter + " ")  # `a, b, c`
     rows = []
-    for line, cells in _rows(lines[start + 1 :], start + 2, delimiter, source):
+    for line, cells in _rows(lines[start + 1 :], start + 2, delimiter, spaced, source):
         if any(map(str.strip, cells[len(header) :])):
             raise InputError(
                 f"{source}, line {line}: {len(cells)} cells, but the header has {len(header)}. "
@@ -69,7 +70,9 @@ def _find_header(
     nearest: list[str] = []
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
-            header = next(csv.reader([line[:100_000]], delimiter=delimiter), [])
+            header = next(
+                csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), []
+            )
             found = len(_locate(header, columns))
             if found == len(columns):
                 return number, delimiter, header
@@ -94,9 +97,9 @@ def _locate(header: list[str], columns: Spellings) -> dict[str, int]:
 
 
 def _rows(
-    lines: list[str], first_line: int, delimiter: str, source: object
+    lines: list[str], first_line: int, delimiter: str, spaced: bool, source: object
 ) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     rows, line = [], first_line
     try:
         for cells in reader:

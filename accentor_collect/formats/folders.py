@@ -16,6 +16,11 @@ from accentor_collect.formats import limits
 from accentor_collect.formats.files import read_bytes
 
 _SPLITS = ("train", "dev", "val", "valid", "validation", "test")
+_NOT_READ = {
+    (".xlsx", ".xls", ".ods"): "a spreadsheet. Save its table of turns as CSV",
+    (".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".tar"): "packed, but not a zip. Unpack it first",
+    (".parquet", ".arrow"): "a binary table. Save it as JSON Lines or CSV",
+}
 _ZIP_FAULTS = (
     zipfile.BadZipFile,
     zlib.error,
@@ -49,7 +54,7 @@ class Input:
 @dataclass(frozen=True)
 class Folder:
     files: list[Input]  # to import
-    neighbours: list[Input]  # where their schema and split lists are looked for
+    neighbours: list[Input]  # where their schema and split lists are looked for, nearest first
 
 
 def folders(path: Path) -> Iterator[Folder]:
@@ -63,6 +68,7 @@ def folders(path: Path) -> Iterator[Folder]:
         yield from _unzipped(file, beside) if _is_zip(path) else [Folder([file], beside)]
         return
     seen = set()
+    neighbours: dict[Path, list[Input]] = {}
     for parent, children, _ in os.walk(path, onerror=_unreadable, followlinks=True):
         if Path(parent).resolve() in seen:
             children.clear()
@@ -71,9 +77,10 @@ def folders(path: Path) -> Iterator[Folder]:
         children[:] = sorted(name for name in children if not _is_clutter(name))
         files = _listed(Path(parent), path, absolute.name)
         zips = [file for file in files if file.name.suffix.lower() == ".zip"]
-        yield Folder([file for file in files if file not in zips], files)
+        near = neighbours[Path(parent)] = files + neighbours.get(Path(parent).parent, [])
+        yield Folder([file for file in files if file not in zips], near)
         for file in zips:
-            yield from _unzipped(file, files)
+            yield from _unzipped(file, near)
 
 
 def _unreadable(error: OSError) -> None:
@@ -81,8 +88,9 @@ def _unreadable(error: OSError) -> None:
 
 
 def _is_zip(path: Path) -> bool:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"{path} is a spreadsheet. Save its table of turns as CSV.")
+    for suffixes, advice in _NOT_READ.items():
+        if path.suffix.lower() in suffixes:
+            raise InputError(f"{path} is {advice}.")
     return path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path))
 
 
@@ -118,7 +126,8 @@ def _unzipped(file: Input, beside: list[Input]) -> Iterator[Folder]:
             outer = (file.name.name, *file.outer_names)
             by_folder[name.parent].append(Input(name, shown, file.origin, read, outer))
         for parent, files in by_folder.items():
-            yield Folder(files, files + (beside if parent == file.name.parent else []))
+            above = [each for folder in parent.parents for each in by_folder.get(folder, ())]
+            yield Folder(files, files + above + beside)
 
 
 def _safe_parts(filename: str) -> Iterable[str]:

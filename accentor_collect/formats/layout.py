@@ -20,6 +20,13 @@ _SPEAKERS: dict[Speaker | None, str] = {
     None: "tool function developer note event api ipython",
 }
 SPEAKERS = {name: speaker for speaker, names in _SPEAKERS.items() for name in names.split()}
+_PROBLEMS = {  # by pydantic's name for the fault
+    "missing": "missing",
+    "dict_type": "should be an object",
+    "list_type": "should be a list",
+    "string_type": "should be a string",
+    "int_type": "should be a whole number",
+}
 
 
 class FieldError(Exception):
@@ -116,10 +123,8 @@ def check(shape: Any, value: Any, field: str = "") -> None:
         fault = max(error.errors()[:10], key=lambda fault: len(fault["loc"]))
         path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in fault["loc"])
         found = f", not {fault['input']!r:.40}" if fault["type"] != "missing" else ""
-        problem = fault["msg"].replace("Input should", "should").replace("a valid ", "a ")
-        raise FieldError(
-            (field + path).lstrip("."), problem.replace("Field required", "missing") + found
-        ) from error
+        problem = _PROBLEMS.get(fault["type"], fault["msg"])
+        raise FieldError((field + path).lstrip("."), problem + found) from error
 
 
 @cache

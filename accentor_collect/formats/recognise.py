@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from accentor_collect.errors import InputError
@@ -58,15 +58,15 @@ def recognise(file: Input, options: TableOptions) -> DialogueFile | LabelFile:
     del data
     if _has_a_value_to_a_line(text):
         lines = parse_json_lines(text, file.shown)
-        return _listed(file, [(f"line {number}", raw) for number, raw in lines], {"lines": True})
+        return _listed(file, ((f"line {number}", raw) for number, raw in lines), {"lines": True})
     value = parse_json(text, file.shown)
     if isinstance(value, list):
-        return _listed(file, [(f"item {number}", raw) for number, raw in enumerate(value, 1)], {})
+        return _listed(file, ((f"item {number}", raw) for number, raw in enumerate(value, 1)), {})
     if not isinstance(value, dict):
         raise _unrecognised(file)
     if value.keys() & {"messages", "turns"}:
         form = {"single": True} if suffix == ".json" else {"lines": True}
-        return _listed(file, [("line 1", value)], form)
+        return _listed(file, iter([("line 1", value)]), form)
     if _fields(value.values()) & {"log", "goal"}:
         return DialogueFile(LAYOUTS["multiwoz"], LAYOUTS["multiwoz"].entries(value.items()), {})
     if is_candidates_file(value):
@@ -86,8 +86,9 @@ def _has_a_value_to_a_line(text: str) -> bool:
     return True
 
 
-def _listed(file: Input, placed: list[tuple[str, Any]], form: Json) -> DialogueFile:
-    raws = [raw for _, raw in placed[:_SAMPLE] if isinstance(raw, dict)]
+def _listed(file: Input, placed: Iterator[tuple[str, Any]], form: Json) -> DialogueFile:
+    first = list(islice(placed, _SAMPLE))
+    raws = [raw for _, raw in first if isinstance(raw, dict)]
     fields = _fields(raws)
     turn_fields = _fields(
         turn for raw in raws if isinstance(raw.get("turns"), list) for turn in raw["turns"][:2]
@@ -102,7 +103,7 @@ def _listed(file: Input, placed: list[tuple[str, Any]], form: Json) -> DialogueF
         layout = LAYOUTS["multiwoz22"]
     else:
         layout = LAYOUTS["sgd"]
-    return DialogueFile(layout, layout.entries(placed), form)
+    return DialogueFile(layout, layout.entries(chain(first, placed)), form)
 
 
 def _fields(values: Iterable[Any]) -> set[str]:

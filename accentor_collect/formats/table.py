@@ -192,6 +192,11 @@ def _speakers(
     if any(known.get(key) == "assistant" for key in keys.values() if key != "system"):
         known["system"] = chosen.get("system")  # beside an assistant, it is a prompt or a notice
     unknown = sorted((first_lines[name], name) for name, key in keys.items() if key not in known)
+    if unknown and not unknown[0][1].strip():
+        raise InputError(
+            f"{source}, line {unknown[0][0]}: the column {table.header[column]!r} is empty. Fill "
+            'it in, delete the row, or leave such rows out with --ignore-speaker "".'
+        )
     if unknown:
         raise InputError(
             f"{source}, line {unknown[0][0]}, column {table.header[column]!r}: unknown speaker "

@@ -1,6 +1,7 @@
 """Writing the dataset, from one snapshot of the database and whole or not at all."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -78,8 +79,9 @@ def check_not_an_input(database: Database, connection: Connection, targets: Iter
     """Refuse to write over the database or an imported file, by any name and even if it moved."""
     origins = sources.origins(connection)
     own = [database.name + suffix for suffix in ("", "-wal", "-shm")] if database.is_sqlite else []
-    paths = map(Path, [*own, *(origin.path for origin in origins)])
-    inodes = {(s.st_dev, s.st_ino) for s in (path.stat() for path in paths if path.is_file())}
+    # Unlike Path.is_file, this does not fail on a folder that only a colleague may enter.
+    paths = filter(os.path.isfile, [*own, *(origin.path for origin in origins)])
+    inodes = {(status.st_dev, status.st_ino) for status in map(os.stat, paths)}
     marks = {(Path(origin.path).name, origin.size, origin.modified_ns) for origin in origins}
     for target in filter(Path.is_file, targets):
         status = target.stat()

@@ -76,6 +76,7 @@ class _Import:
         self.origins: set[sources.Origin] = set()
         self.files = sources.files(connection)
         self.seen: dict[int, tuple[str, str]] = {}  # the corpus and split of each dialogue read
+        self.added_from: dict[int, str] = {}  # the file of each new dialogue
         self.known: dict[tuple[str, str], dict[tuple[str, str], int]] = {}
 
     def read_path(self, path: Path) -> None:
@@ -138,6 +139,7 @@ class _Import:
                 new.setdefault(key, dialogue)
         added = sources.add_dialogues(self.connection, corpus, layout.name, list(new.values()))
         known.update(zip(new, added, strict=True))
+        self.added_from.update(dict.fromkeys(added, found.file.shown))
         pks = [known[key] for key in keys]
         fresh = [(known[key], label) for key, each in new.items() for label in each.labels]
         sources.add_labels(self.connection, fresh)
@@ -149,7 +151,7 @@ class _Import:
             if new.get(key) is not dialogue
         ]
         for batch in batches(repeats):
-            self._check_unchanged(found, corpus, batch, set(added))
+            self._check_unchanged(found, corpus, batch)
             self._add_missing_labels([(pk, dialogue.labels) for pk, dialogue in batch])
         self.seen.update((pk, (corpus, split)) for pk, (split, _) in zip(pks, keys, strict=True))
         if new:
@@ -167,11 +169,7 @@ class _Import:
         return self.known[corpus, layout]
 
     def _check_unchanged(
-        self,
-        found: CorpusFile,
-        corpus: str,
-        repeats: Sequence[tuple[int, SourceDialogue]],
-        added: set[int],
+        self, found: CorpusFile, corpus: str, repeats: Sequence[tuple[int, SourceDialogue]]
     ) -> None:
         stored = sources.raw_json(self.connection, [pk for pk, _ in repeats])
         for pk, dialogue in repeats:
@@ -179,8 +177,13 @@ class _Import:
             if old == dialogue.raw or json.loads(old) == json.loads(dialogue.raw):
                 continue
             place = f"{found.file.shown}, dialogue {dialogue.dialogue_id}"
-            if pk in added:
+            if self.added_from.get(pk) == found.file.shown:
                 raise InputError(f"{place}: two different dialogues have this id. Rename one.")
+            if pk in self.added_from:
+                raise InputError(
+                    f"{place}: {self.added_from[pk]} has a different dialogue with this id. "
+                    "Import the two files one at a time, each with its own --corpus NAME."
+                )
             split = f", split {dialogue.split}," if dialogue.split else ""
             raise InputError(
                 f"{place}: the corpus {corpus}{split} already has a different dialogue with this "
