@@ -20,7 +20,7 @@ def postgres_programs():
 
 @contextmanager
 def postgres_server():
-    """Run a throwaway server on a private socket. Yields a function that makes an empty database."""
+    """Run a throwaway server on a private socket. Yields a maker of empty databases."""
     import psycopg
 
     with tempfile.TemporaryDirectory(prefix="pg") as folder:
@@ -32,16 +32,14 @@ def postgres_server():
             command = [postgres_programs() / program, "-D", f"{folder}/data", *arguments]
             subprocess.run(command, user=owner, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        def url(name):
-            return f"postgresql://accentor@/{name}?host={folder}"
-
-        numbers = itertools.count()
+        url, numbers = f"postgresql://accentor@/postgres?host={folder}", itertools.count()
 
         def new_database():
+            """A schema of its own, which is far quicker to make and to delete than a database."""
             name = f"test{next(numbers)}"
-            with psycopg.connect(url("postgres"), autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name}")
-            return url(name)
+            with psycopg.connect(url, autocommit=True) as connection:
+                connection.execute(f"CREATE SCHEMA {name}")
+            return f"{url}&options=-csearch_path%3D{name}"
 
         run("initdb", "-U", "accentor", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         options = f"-k {folder} -c listen_addresses='' -c fsync=off"

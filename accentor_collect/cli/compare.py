@@ -51,9 +51,8 @@ def create(name: str, systems: tuple[str, ...], annotators: int, db: str, **opti
     with Database(db, create=bool(options["pairings"])) as database:
         made = create_study(database, name, systems, votes=annotators, **options)
         url = site(database).url(made.link)
-    click.echo(
-        f"{made.pairs:,} pairs of {', '.join(made.systems)}, for {made.raters_needed:,} raters or more"
-    )
+    names = ", ".join(made.systems)
+    click.echo(f"{made.pairs:,} pairs of {names}, for {made.raters_needed:,} raters or more")
     click.echo(f"Link: {url}")
     for system, rate in made.rates.items():
         if rate:
@@ -122,7 +121,8 @@ def _print(report: "Report") -> None:
         for row in report.systems:
             cells = [
                 Text(
-                    f"{r.win_rate:.0%}{r.stars} ({r.wins_a}:{r.wins_b})\n{100 * r.low:.0f}–{r.high:.0%}",
+                    f"{r.win_rate:.0%}{r.stars} ({r.wins_a}:{r.wins_b})\n"
+                    f"{100 * r.low:.0f}–{r.high:.0%}",
                     style=f"black on {_SHADES[r.shade]}",
                 )
                 if (r := matrix.get((row, column)))
@@ -132,9 +132,8 @@ def _print(report: "Report") -> None:
             table.add_row(Text(row), *cells)
         console.print(f"\n{question}", table)
         for rate, r in report.curve(question):
-            console.print(
-                f"rate {rate:.2f} {'█' * round(30 * r.win_rate):<30} {r.win_rate:.0%} over {r.system_b}"
-            )
+            bar = "█" * round(30 * r.win_rate)
+            console.print(f"rate {rate:.2f} {bar:<30} {r.win_rate:.0%} over {r.system_b}")
     console.print(
         "\nEach cell: how often the row beat the column, and a 95% interval.\n"
         "* p < 0.05, ** p < 0.01, *** p < 0.001: exact binomial test, Holm-corrected."

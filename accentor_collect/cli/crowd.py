@@ -6,8 +6,13 @@ from pathlib import Path
 import click
 
 from accentor_collect.cli.common import db_option, next_step
+from accentor_collect.workflows.crowd.terms import (
+    PROLIFIC_GOLD_RATE,
+    PROLIFIC_TASKS,
+    USUAL_CONSENT,
+    Terms,
+)
 
-_PROLIFIC_TASKS, _PROLIFIC_GOLD_RATE = 15, 0.1
 _CODES = {"complete": "Completion", "screened_out": "Screen-out", "no_work": "No-work"}
 
 
@@ -35,7 +40,7 @@ _code = _matching(r"[A-Za-z0-9]{4,32}", "C1A2B3C4")
 @click.option(
     "--prolific",
     is_flag=True,
-    help=f"A Prolific study: consent, screening, gold and {_PROLIFIC_TASKS} tasks for each person.",
+    help=f"A Prolific study: consent, screening, gold and {PROLIFIC_TASKS} tasks for each person.",
 )
 @click.option("--study", metavar="NAME", help="A `compare` study, in place of labelling.")
 @click.option("--tasks", type=click.IntRange(1), metavar="N", help="Tasks for each person.")
@@ -51,7 +56,7 @@ _code = _matching(r"[A-Za-z0-9]{4,32}", "C1A2B3C4")
 @click.option(
     "--gold-rate",
     type=click.FloatRange(0, 0.5),
-    help=f"Share of answers that are hidden checks.  [with --prolific: {_PROLIFIC_GOLD_RATE}]",
+    help=f"Share of answers that are hidden checks.  [with --prolific: {PROLIFIC_GOLD_RATE}]",
 )
 @click.option("--completion-code", "complete", type=_code, help="[default: generated]")
 @click.option("--screen-out-code", "screened_out", type=_code, help="[default: generated]")
@@ -73,7 +78,6 @@ def link(
     from accentor_collect.formats.files import read_text
     from accentor_collect.store.database import Database
     from accentor_collect.workflows.crowd import payments, setup
-    from accentor_collect.workflows.crowd.terms import USUAL_CONSENT, Terms
 
     if prolific and not float(pay):
         raise click.UsageError("--prolific needs --pay, so that partial work can be paid for.")
@@ -87,8 +91,8 @@ def link(
         prolific=prolific,
         consent=wording,
         screening=(prolific or bool(study)) if screening is None else screening,
-        gold_rate=_PROLIFIC_GOLD_RATE * prolific if gold_rate is None else gold_rate,
-        quota=tasks or (_PROLIFIC_TASKS if prolific and not study else None),
+        gold_rate=PROLIFIC_GOLD_RATE * prolific if gold_rate is None else gold_rate,
+        quota=tasks or (PROLIFIC_TASKS if prolific and not study else None),
         pay=pay,
         codes={stage: code for stage, code in codes.items() if code},
     )

@@ -10,12 +10,12 @@ from sqlalchemy import URL, Connection, Row, create_engine, event, inspect, make
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from accentor_collect.errors import StoreError
+from accentor_collect.store.versions import MIGRATIONS, READ_VERSION, VERSIONS
 
 __all__ = ["Connection", "Database", "Record"]
 
 Record = Row[*tuple[Any, ...]]
 
-_MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_TIMEOUT_SECONDS = 120
 _DISK_FULL = "The disk is full. Free some space and try again; what was stored before is safe."
 _NOT_WRITABLE = "Its folder must exist, and both it and the file must be writable; or change --db."
@@ -53,7 +53,12 @@ class Database:
                 with suppress(OSError):  # it exists, or opening it will name the trouble
                     Path(self.name).touch(mode=0o600, exist_ok=False)  # it holds the admin key
         self._one_at_a_time = threading.Lock()
-        self._migrate()
+        version = self._checked_version()
+        if self.is_sqlite:
+            with self._transaction("PRAGMA journal_mode = WAL"):  # only once the file is ours
+                pass
+        if version != VERSIONS[-1]:
+            self._migrate()
 
     def __enter__(self) -> Self:
         return self
@@ -98,22 +103,25 @@ class Database:
             cause = explain(error.orig)
             raise StoreError(f"Cannot use the database {self.name}: {cause}") from error
 
-    def _migrate(self) -> None:
-        known = sorted(path.name[:4] for path in (_MIGRATIONS / "versions").glob("[0-9]*.py"))
+    def _checked_version(self) -> str | None:
         with self.read() as connection:
-            version = _version(connection)
-        if version == known[-1]:
-            return
-        if version is not None and version not in known:
+            tables = inspect(connection).get_table_names()
+            version = connection.scalar(text(READ_VERSION)) if "alembic_version" in tables else None
+        if version is None and tables and self.is_sqlite:
+            raise StoreError(f"{self.name} is another program's database. Give --db a new name.")
+        if version is not None and version not in VERSIONS:
             raise StoreError(
                 f"The database {self.name} is from a newer release (format {version}; this one "
-                f"reads up to {known[-1]}). Upgrade accentor-collect."
+                f"reads up to {VERSIONS[-1]}). Upgrade accentor-collect."
             )
+        return version
+
+    def _migrate(self) -> None:
         from alembic import command
         from alembic.config import Config
 
         config = Config()
-        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         with self.write() as connection:
             if not self.is_sqlite:
                 connection.execute(text("SELECT pg_advisory_xact_lock(1)"))
@@ -145,12 +153,5 @@ def _url(location: str) -> URL:
 def _configure_sqlite(connection: Any, _record: object) -> None:
     connection.isolation_level = None  # transactions are opened explicitly
     connection.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_SECONDS * 1000}")
-    connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA foreign_keys = ON")
-
-
-def _version(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    return connection.scalar(text("SELECT version_num FROM alembic_version"))

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from sqlalchemy import exists, func, or_, select
+from sqlalchemy import exists, func, or_, select, text
 
-from accentor_collect.store.crowd.figures import is_tie
+from accentor_collect.store.crowd.counts import IS_TIE
 from accentor_collect.store.crowd.labels import JUDGED
 from accentor_collect.store.crowd_tables import decisions, items
 from accentor_collect.store.database import Connection, Record
@@ -37,7 +37,7 @@ def search(connection: Connection, words: str, after: int, limit: int) -> Sequen
         query = query.where(
             or_(
                 dialogues.c.dialogue_id.icontains(words, autoescape=True),
-                *(dialogues.c.turns.icontains(text, autoescape=True) for text in as_json),
+                *(dialogues.c.turns.icontains(form, autoescape=True) for form in as_json),
                 exists().where(own, candidates.c.rank.is_not(None), matches),
                 dialogues.c.id.in_(select(candidates.c.dialogue_pk).where(has_label, matches)),
             )
@@ -60,5 +60,5 @@ def disputes(connection: Connection, after: int, limit: int, *, ties: bool) -> S
     """Open ties, or else all split votes that the admin has not decided."""
     undecided = func.coalesce(labels.c.origin, "crowd") == "crowd"
     split = (items.c.good > 0) & (items.c.bad > 0) & undecided
-    query = _JUDGED.where(is_tie if ties else split, items.c.candidate_id > after)
+    query = _JUDGED.where(text(IS_TIE) if ties else split, items.c.candidate_id > after)
     return connection.execute(query.order_by(items.c.candidate_id).limit(limit)).all()

@@ -1,8 +1,8 @@
-"""Counts for `status` and the dashboard."""
+"""Totals for the dashboard and for payment."""
 
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, FromClause, case, exists, func, select
+from sqlalchemy import case, func, select
 
 from accentor_collect.store.crowd_tables import annotators, assignments, items, links, seats, tasks
 from accentor_collect.store.database import Connection, Record
@@ -12,44 +12,9 @@ _LONGEST_SECONDS_AN_ANSWER = 60  # any longer was a break
 _FASTEST_SECONDS_AN_ANSWER = 1
 _LONGEST_CHECK_SECONDS = 20 * 60
 
-is_tie = (
-    (items.c.wanted == 0)
-    & (items.c.good == items.c.bad)
-    & (items.c.good > 0)
-    & ~exists().where(labels.c.candidate_id == items.c.candidate_id).correlate(items)
-)
-
-
-def _count(connection: Connection, source: FromClause, *where: ColumnElement[bool]) -> int:
-    return connection.execute(select(func.count()).select_from(source).where(*where)).scalar_one()
-
-
-def counts(connection: Connection) -> dict[str, int]:
-    """No query here reads the rows of unselected candidates."""
-    selected = candidates.c.rank.is_not(None)
-    unlabelled = ~exists().where(labels.c.candidate_id == candidates.c.id)
-    totals = select(
-        func.count(),
-        func.count().filter(labels.c.label == "good"),
-        func.count().filter(labels.c.origin == "imported"),
-    ).where(labels.c.labelled_by == "human")
-    labelled, good, imported = connection.execute(totals).one()
-    return {
-        "dialogues": _count(connection, dialogues),
-        "candidates": _count(connection, candidates),
-        "selected": _count(connection, candidates, selected),
-        "labelled": labelled,
-        "good": good,
-        "imported": imported,
-        "unlabelled": _count(connection, candidates, selected, unlabelled),
-        "ties": _count(connection, items, is_tie),
-        "annotators": _count(connection, annotators),
-        "answers": connection.scalar(select(func.sum(annotators.c.done))) or 0,
-    }
-
 
 def seats_left(connection: Connection, study_id: int) -> int:
-    return _count(connection, seats, seats.c.study_id == study_id)
+    return connection.execute(select(func.count()).where(seats.c.study_id == study_id)).scalar_one()
 
 
 def at_work(connection: Connection, now: float) -> set[int]:

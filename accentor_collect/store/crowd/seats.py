@@ -1,4 +1,4 @@
-"""Leasing. A task has a seat for each opinion that it still needs, and only a seat can be claimed."""
+"""Leasing. A task has a seat for each opinion that it still needs. Only seats are claimed."""
 
 from collections.abc import Iterable
 

@@ -120,16 +120,23 @@ def follow_selection(connection: Connection, study_id: int, **redundancy: Any) -
         connection.exec_driver_sql("ANALYZE dialogues, tasks, items, seats")  # for the planner
 
 
-def change_redundancy(connection: Connection, study_id: int, **redundancy: Any) -> list[Record]:
-    """Apply a new number of opinions to unfinished tasks. Returns those that need settling."""
-    unfinished = (
+def change_redundancy(
+    connection: Connection, study_id: int, opinions: int, adaptive: bool
+) -> list[Record]:
+    """Ask for a new number of opinions, but take none from a finished task.
+
+    Returns the tasks that need settling.
+    """
+    unfinished = exists().where(seat_table.c.task_id == tasks.c.id)
+    affected = (
         tasks.c.study_id == study_id,
-        exists().where(seat_table.c.task_id == tasks.c.id),
+        tasks.c.kind == "work",
+        unfinished | (tasks.c.opinions <= opinions),
     )
     rebuilt = ~tasks.c.shown & tasks.c.author_id.is_(None)
-    pks = select(tasks.c.dialogue_pk).where(*unfinished, rebuilt)
+    pks = select(tasks.c.dialogue_pk).where(*affected, rebuilt)
     connection.execute(
         update(dialogues).where(dialogues.c.id.in_(pks)), {"selection_changed": True}
     )
-    kept = update(tasks).where(*unfinished, ~rebuilt).returning(tasks)
-    return list(connection.execute(kept, redundancy))
+    kept = update(tasks).where(*affected, ~rebuilt).returning(tasks)
+    return list(connection.execute(kept, {"opinions": opinions, "adaptive": adaptive}))

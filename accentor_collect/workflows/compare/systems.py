@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -89,15 +90,16 @@ def _named(specifications: Sequence[str]) -> dict[str, float | Predictions]:
 
 
 def _read(specification: str) -> float | Predictions:
-    try:
-        return 0.0 if specification == ORIGINAL else float(specification)
-    except ValueError:
-        if not Path(specification).exists():
-            raise InputError(
-                f"{specification} is not a system. Give `{ORIGINAL}`, an injection rate such as "
-                "0.25, or a file that `predict` wrote."
-            ) from None
-        return read_predictions(Path(specification))
+    with suppress(ValueError):
+        rate = 0.0 if specification == ORIGINAL else float(specification)
+        if 0 <= rate <= 1:
+            return rate
+    if not Path(specification).exists():
+        raise InputError(
+            f"{specification} is not a system. Give `{ORIGINAL}`, an injection rate from 0 to 1, "
+            "or a file that `predict` wrote."
+        )
+    return read_predictions(Path(specification))
 
 
 def _chat(dialogue: Dialogue, system: float | Predictions) -> Chat:

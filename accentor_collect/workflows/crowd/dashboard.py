@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from accentor_collect.stats.aggregation import LABEL_OF
 from accentor_collect.store.crowd import figures, people
+from accentor_collect.store.crowd.counts import counts as read_counts
 from accentor_collect.store.database import Database, Record
 from accentor_collect.workflows.agreement import agreement
 from accentor_collect.workflows.crowd.payments import earnings
@@ -26,7 +27,7 @@ def overview(database: Database) -> dict[str, Any]:
     now = time.time()
     with database.read() as connection:
         (study,) = people.find_studies(connection, kind="label")
-        counts, groups = figures.counts(connection), figures.label_groups(connection)
+        counts, groups = read_counts(connection), figures.label_groups(connection)
         seats_left = figures.seats_left(connection, study.id)
         recent = figures.recent_work(connection, study.id, now - _PACE_WINDOW_SECONDS)
         done = figures.done_by_link(connection)

@@ -23,8 +23,11 @@ def votes_by_candidate(counted: Iterable[Record]) -> dict[int, list[Vote]]:
     return votes
 
 
-def settle(connection: Connection, task: Record) -> None:
-    """Work out a task's tallies, labels and seats afresh. It is safe to repeat."""
+def settle(connection: Connection, task: Record, *, keep_labels: bool = False) -> None:
+    """Work out a task's tallies, labels and seats afresh. It is safe to repeat.
+
+    With `keep_labels`, a label stays although it now waits for more opinions.
+    """
     counted = answers.counted(connection, task.id)
     if task.dialogue_pk is None:  # a pair to compare
         seats.resize(connection, task, max(task.opinions - len(counted), 0))
@@ -37,7 +40,8 @@ def settle(connection: Connection, task: Record) -> None:
         if item.origin in (None, "crowd"):
             verdict = majority(votes[key], task.opinions, adaptive=task.adaptive)
             wanted = 0 if withdrawn else verdict.wanted
-            if (verdict.justification, verdict.confidence) != (item.justification, item.confidence):
+            differs = verdict[:2] != (item.justification, item.confidence)
+            if differs and (verdict.justification or not keep_labels):
                 dropped += [key] if item.origin else []
                 added += _label_rows({key: verdict})
         given = [LABEL_OF[vote.justification] for vote in votes[key]]

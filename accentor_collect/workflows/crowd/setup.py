@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import asdict, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from accentor_collect.errors import InputError
 from accentor_collect.store.crowd import people, tasks
@@ -58,11 +58,11 @@ def prepare(
     with database.exclusive() as connection:
         people.set_setting(connection, "address", address)
         study = labelling_study(connection)
-        options = {"opinions": opinions or 2, "adaptive": adaptive}
+        options: dict[str, Any] = {"opinions": opinions or 2, "adaptive": adaptive}
         if (opinions or adaptive) and options != study.options:
             people.set_study_options(connection, study.id, options)
             for task in tasks.change_redundancy(connection, study.id, **options):
-                settling.settle(connection, task)
+                settling.settle(connection, task, keep_labels=True)
             study = labelling_study(connection)
         tasks.follow_selection(connection, study.id, **study.options)
         links = people.find_links(connection, study_id=study.id)

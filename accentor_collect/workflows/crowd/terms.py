@@ -5,6 +5,8 @@ from enum import StrEnum
 from pathlib import Path
 
 USUAL_CONSENT = Path(__file__).with_name("consent.txt")
+PROLIFIC_TASKS = 15  # for each person
+PROLIFIC_GOLD_RATE = 0.1
 PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc="
 PROLIFIC_PARAMETERS = (
     "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
