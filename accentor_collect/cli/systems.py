@@ -66,7 +66,7 @@ def _add_train_command(kind: Any, summary: str, model: str | None, rate: float) 
             "--out",
             type=click.Path(file_okay=False, path_type=Path),
             default=f"models/{kind}",
-            help="Where to save. The same command resumes a stopped run.",
+            help="A new folder for the result. The same command resumes a stopped run.",
         ),
         click.option(
             "--from",
@@ -141,12 +141,13 @@ def evaluate_sgd(predictions: Path, as_json: bool, db: str) -> None:
         result = sgd_evaluation.evaluate_sgd(database, predictions)
     if as_json:
         click.echo(json.dumps(result, indent=1))
-        return
-    seen, everything = result["seen"], result["all"]
-    click.echo(f"{'services':28}{'seen':>7}{'all':>7}")
-    click.echo(f"{'turns':28}{seen['turns']:7}{everything['turns']:7}")
-    for name, variant in result["variants"].items():
-        click.echo(f"{name:28}{_cell(seen[name])}{_cell(everything[name])}  {variant}")
+    else:
+        seen, everything = result["seen"], result["all"]
+        click.echo(f"{'services':28}{'seen':>7}{'all':>7}")
+        click.echo(f"{'turns':28}{seen['turns']:7}{everything['turns']:7}")
+        for name, variant in result["variants"].items():
+            click.echo(f"{name:28}{_cell(seen[name])}{_cell(everything[name])}  {variant}")
+    next_step(f"compare create STUDY original {shlex.quote(str(predictions))}", db)
 
 
 @evaluate.command("multiwoz")

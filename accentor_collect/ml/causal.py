@@ -95,14 +95,22 @@ class CausalModel:
                 torch.tensor(column, device=self.device) for column in zip(*rows, strict=True)
             )
             states = self.states([tree for tree, _, _ in batch])
-            logits = self.logits(states[row, source]).float()
-            each_token = torch.nn.functional.cross_entropy(logits, token, reduction="none")
-            loss = (each_token * weight).sum()
+            loss = (self._surprise(states[row, source], token) * weight).sum()
             if head_loss:
                 for own_states, (_, _, own) in zip(states, batch, strict=True):
                     ends = own_states[[spans[-1][-1] for spans, _ in own]]
                     loss = loss + head_loss(ends, [lesson for _, lesson in own])
             yield loss
+
+    def _surprise(self, states: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
+        """Each token's cross-entropy, in slices: larger logits cost a CPU fresh pages each time."""
+        size = forward_tokens(self.device) // 4
+        return torch.cat(
+            [
+                torch.nn.functional.cross_entropy(self.logits(some).float(), own, reduction="none")
+                for some, own in zip(states.split(size), tokens.split(size), strict=True)
+            ]
+        )
 
     def _tokenise(self, text: str) -> Segment:
         text = text.encode(errors="replace").decode()  # tokenizers refuse lone surrogates

@@ -1,4 +1,4 @@
-"""The one training loop: seeded order, warm-up and decay, checkpoints, and the best weights kept."""
+"""The one training loop: seeded order, warm-up and decay, checkpoints, the best weights kept."""
 
 import math
 import random
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import torch
 
 from accentor_collect.domain import derive_seed
-from accentor_collect.errors import InputError
+from accentor_collect.errors import InputError, ModelError
 from accentor_collect.ml.devices import number_format
 from accentor_collect.progress import progress, say
 
@@ -101,6 +101,9 @@ def fit(
                 _save(state, checkpoint)
                 saved = time.monotonic()
             advance(1)
+    if not state["best"]:
+        checkpoint.unlink()
+        raise ModelError("Training diverged: the loss is not a number. Lower --learning-rate.")
     model.load_state_dict(state["best"], strict=False)
 
 

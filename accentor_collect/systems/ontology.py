@@ -31,7 +31,14 @@ _VALUES = _by_spelling(
     """dontcare, dont care, don't care, do not care; guesthouse, guest house; nightclub, night club;
     swimmingpool, swimming pool; multiple sports, mutliple sports; seafood, sea food;
     british, english; portuguese, portugese, brazilian; asian oriental, asian or oriental;
-    north american, modern american; centre, center"""
+    north american, modern american; centre, center; christ's college, christ college, christs;
+    cafe jello gallery, cafe jello museum; nandos, nando's; caffe uno, cafe uno, caffee uno;
+    restaurant two two, restaurant 2 two, restaurant two 2, restaurant 2 2;
+    restaurant one seven, restaurant 17, restaurant 1 7; acorn guest house, acorn house;
+    bridge guest house, bridge house; huntingdon marriott hotel, huntingdon hotel;
+    university arms hotel, university hotel; junction theatre, the junction;
+    broughton house gallery, broughton gallery; parkside swimming pool, parkside pools;
+    cambridge university botanic gardens, cambridge botanic gardens"""
 )
 _TIMES_OF_DAY = {"morning": "08:00", "noon": "12:00", "lunch": "12:00", "afternoon": "13:00"}
 _CLOCK = re.compile(r"(\d{1,2}?) ?[:.]? ?(\d\d)?(?!\d) ?([ap]\.?m)?")

@@ -1,6 +1,6 @@
 """Scoring predictions on MultiWOZ, in the standard evaluator's layout or in `predict`'s."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import fmean
@@ -142,15 +142,20 @@ def _goals(raw: Json) -> Iterator[tuple[str, metrics.Goal]]:
 def _predictions(path: Path) -> dict[str, Turns]:
     text = decode_json(read_bytes(path), path)
     if '"dialogue_id"' in text and '"turns"' in text:
-        return {
-            multiwoz_key(row["dialogue_id"]): {turn["turn"]: turn for turn in row["turns"]}
+        given: list[tuple[str, Turns]] = [
+            (row["dialogue_id"], {turn["turn"]: turn for turn in row["turns"]})
             for row in read_predictions(path)
-        }
-    by_id = checked(dict[str, list[PredictedTurn | None]], parse_json(text, path), str(path))
-    return {
-        multiwoz_key(key): {2 * n + 1: turn for n, turn in enumerate(turns) if turn}
-        for key, turns in by_id.items()
-    }
+        ]
+    else:
+        by_id = checked(dict[str, list[PredictedTurn | None]], parse_json(text, path), str(path))
+        given = [
+            (key, {2 * n + 1: turn for n, turn in enumerate(turns) if turn})
+            for key, turns in by_id.items()
+        ]
+    counts = Counter(multiwoz_key(key) for key, _ in given)
+    if twice := [key for key, count in counts.items() if count > 1]:
+        raise InputError(f"Dialogues that {path} predicts twice: {some_of(twice)}.")
+    return {multiwoz_key(key): turns for key, turns in given}
 
 
 def _dialogues(path: Path) -> dict[str, Json]:

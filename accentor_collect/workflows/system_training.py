@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -27,6 +27,8 @@ from accentor_collect.workflows.task_data import EVALUATION_SPLITS, task_dialogu
 CHECKPOINT = "checkpoint.pt"
 
 _FEWEST_DIALOGUES = 10
+_TRAINED_FOR_EACH_JUDGED = 5  # dialogues, so that judging takes under a tenth of the time
+_MOST_EVALUATIONS = 12
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,8 @@ class Job:
 
 
 def train_system(database: Database, job: Job, schedule: Schedule) -> None:
-    if (job.out / ADAPTER_CONFIG).exists() and not (job.out / MANIFEST).exists():
-        raise InputError(f"{job.out} holds another model. Name a new folder with --out.")
-    if job.simpletod and job.simpletod.resolve() == job.out.resolve():
-        raise InputError("--out would overwrite the --simpletod system. Name another folder.")
+    if any(file.stem != Path(CHECKPOINT).stem for file in job.out.glob("[!.]*")):
+        raise InputError(f"{job.out} is not empty. Name a new folder with --out.")
     dialogues = _usable_dialogues(database, job)
     by_identity = {item.dialogue.identity: item for item in dialogues}
     training, held_out = (
@@ -68,6 +68,8 @@ def train_system(database: Database, job: Job, schedule: Schedule) -> None:
     digest = hashlib.sha256(ascii((start, job.rank, manifest)).encode())
     for item in training + held_out:
         digest.update(ascii(item).encode())
+    evaluations = round(schedule.epochs * len(training) / len(held_out) / _TRAINED_FOR_EACH_JUDGED)
+    schedule = replace(schedule, evaluations=min(max(evaluations, 1), _MOST_EVALUATIONS))
     job.out.mkdir(parents=True, exist_ok=True)
     learner.learn(training, held_out, schedule, job.out / CHECKPOINT, digest.hexdigest())
     with atomic_folder(job.out) as staging:

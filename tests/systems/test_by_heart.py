@@ -1,6 +1,7 @@
 """Each system learns a tiny corpus by heart, through the command line."""
 
 import json
+import math
 import re
 
 import pytest
@@ -9,6 +10,7 @@ from click.testing import CliRunner
 from accentor_collect.cli.main import main
 from accentor_collect.generators.base import Proposal
 from accentor_collect.generators.causal import CausalGenerator
+from accentor_collect.ml.causal import CausalModel
 from accentor_collect.systems.lessons import Learner
 from tests.systems.corpora import (
     BAD,
@@ -143,10 +145,18 @@ def test_a_stopped_run_resumes_to_the_same_weights(cli, tmp_path, sgd, tiny, mon
     with monkeypatch.context() as patch:
         patch.setattr(Learner, "lessons", stop_after_a_checkpoint)
         cli(*command, "--out", "parts", fails=True)
-    assert "Resuming at step 2 of 8" in cli(*command, "--out", "parts").stderr
+    assert "Resuming at step 3 of 8" in cli(*command, "--out", "parts").stderr
     for name in ("adapter_model.safetensors", "head.safetensors"):
         assert (tmp_path / "whole" / name).read_bytes() == (tmp_path / "parts" / name).read_bytes()
     assert not (tmp_path / "parts/checkpoint.pt").exists()
+
+
+def test_a_run_that_diverges_saves_nothing(cli, tmp_path, sgd, tiny, monkeypatch):
+    monkeypatch.setattr(CausalModel, "logits", lambda self, states: states.repeat(1, 99) * math.nan)
+    monkeypatch.setattr(CausalModel, "_tree_matches_plain_model", lambda self: True)
+    failed = cli("train", "simpletod", "--from", tiny / "gpt2", "--epochs", 1, fails=True)
+    assert "Lower --learning-rate" in failed.stderr
+    assert not any((tmp_path / "models/simpletod").iterdir())
 
 
 def test_mistakes_are_named_and_write_nothing(cli, tmp_path, simpletod):
@@ -155,7 +165,7 @@ def test_mistakes_are_named_and_write_nothing(cli, tmp_path, simpletod):
     for arguments, message in [
         (("train", "simpletod"), "12 in dev and test splits are left out"),
         (("train", "rewriter", *on_dev, "dev"), "dev is not a trained system"),
-        (("train", "rewriter", *on_dev, simpletod, "--out", simpletod), "would overwrite"),
+        (("train", "rewriter", *on_dev, simpletod, "--out", simpletod), "is not empty"),
         (("train", "soloist", "--split", "dev", "--venues", "dev"), "has no venue files"),
         (("predict", "dev", "p.jsonl"), "dev is not a trained system"),
         (("predict", "gold", "p.jsonl", "--split", "test"), "no dialogues to answer"),

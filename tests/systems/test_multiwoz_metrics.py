@@ -101,9 +101,16 @@ def test_state_and_response_spellings():
         "leave at": "after 9:15",
         "arriveBy": "1730",
         "parking": "free",
+        "name": "Christ College",
     }
     assert ontology.standard_state({"Hotel": state}) == {
-        "hotel": {"pricerange": "cheap", "leaveat": "09:15", "arriveby": "17:30", "parking": "yes"}
+        "hotel": {
+            "pricerange": "cheap",
+            "leaveat": "09:15",
+            "arriveby": "17:30",
+            "parking": "yes",
+            "name": "christ's college",
+        }
     }
     response = "I 've [value_count] [value_type]s and restaurant -s ."
     assert ontology.standard_response(response) == "i've COUNT TYPE and restaurant."
@@ -164,7 +171,8 @@ def test_it_reads_what_predict_writes(cli, evaluate):
     [
         ({"other": answers("north")}, "None of the dialogues"),
         ({"north0": [{"text": "Hi"}]}, "north0[0].response: missing"),
-        ([1], "should be a dictionary"),
+        ({"north0": answers("north"), "NORTH0.json": answers("south")}, "predicts twice"),
+        ([1], "should be an object"),
     ],
 )
 def test_bad_predictions_are_refused(evaluate, predictions, message):

@@ -140,6 +140,11 @@ def test_a_missing_turn_is_reported_and_wrong_and_unseen_services_stand_apart(cl
     assert result["all"]["joint_goal_accuracy"] == 66.67
 
 
+def test_compare_reads_the_predictions(cli, rows):
+    cli("predict", "trivial", "t.jsonl")
+    assert "2 pairs of gold, trivial" in cli("compare", "create", "s", "p.jsonl", "t.jsonl").stdout
+
+
 def test_the_trivial_baseline_has_an_empty_belief(cli, rows):
     cli("predict", "trivial", "p.jsonl")
     scores = scored(cli)["all"]
