@@ -16,7 +16,7 @@ _UNPRINTABLE = re.compile("[\x00\ud800-\udfff]")
 def configure(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.finalize = _printable
-    environment.filters.update(figure=_figure, duration=_duration)
+    environment.filters.update(figure=_figure, of=_counted, duration=_duration)
     environment.globals.update(JUSTIFICATIONS=JUSTIFICATIONS, LABEL_OF=LABEL_OF)
 
 
@@ -40,8 +40,14 @@ def _figure(value: float | None, style: str = ",") -> str:
     return "–" if value is None else format(value, style)
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def _duration(seconds: float | None) -> str:
     if seconds is None:
         return "–"
     minutes = max(round(seconds / 60), 1)
-    return f"{minutes} min" if minutes < 120 else f"{minutes / 60:,.0f} hours"
+    if minutes < 120:
+        return f"{minutes} min"
+    return f"{minutes / 60:.0f} hours" if minutes < 72 * 60 else f"{minutes / (24 * 60):,.0f} days"

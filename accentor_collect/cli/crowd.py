@@ -98,13 +98,17 @@ def link(
     )
     with Database(db, create=False) as database:
         made = setup.create_link(database, name, terms, study or setup.LABELLING)
-        click.echo(f"Link: {setup.site(database).url(made)}")
+        site = setup.site(database)
+    click.echo(f"Link: {site.url(made)}")
     if prolific:
         quota = made.terms["quota"]
         click.echo(f"Reward to set on Prolific: {payments.earnings(pay, quota)}, for {quota} tasks")
         for stage, title in _CODES.items():
             click.echo(f"{title} code: {made.terms['codes'][stage]}")
-    next_step("serve --adaptive --public-url URL" if prolific and not study else "serve", db)
+        if not site.address.startswith("https:"):
+            click.echo("For Prolific, take the link that `serve --public-url` prints.", err=True)
+    adaptive = "" if study else " --adaptive"
+    next_step(f"serve{adaptive} --public-url URL" if prolific else "serve", db)
 
 
 @crowd.command()

@@ -9,7 +9,7 @@ from accentor_collect.cli.common import db_option, json_option, next_step
 
 
 def run_server(
-    db: str,
+    db: str | Path,
     *,
     open_browser: bool = False,
     host: str = "127.0.0.1",
@@ -28,6 +28,7 @@ def run_server(
     from accentor_collect.store.database import Database
     from accentor_collect.workflows.crowd import setup
     from accentor_collect.workflows.crowd.desk import Desk
+    from accentor_collect.workflows.status import status as read_status
     from annotation_ui import server
     from annotation_ui.app import create_app
 
@@ -44,7 +45,13 @@ def run_server(
             say("Every link is revoked. Make a new one with `accentor-collect crowd link NAME`.")
         people = "1 person" if site.opinions == 1 else f"{site.opinions} people"
         more = ", and to more where they disagree" if site.adaptive else ""
-        say(f"Each dialogue goes to {people}{more}. Listening on {local}; Ctrl-C stops.")
+        if waiting := read_status(db)["unlabelled"]:
+            say(f"{waiting:,} candidates to label. Each dialogue goes to {people}{more}.")
+        else:
+            say(
+                "No candidate needs a label now. New ones from `generate` appear without a restart."
+            )
+        say(f"Listening on {local}; Ctrl-C stops.")
         if open_browser and links:
             threading.Thread(target=webbrowser.open, args=[site.url(links[0])], daemon=True).start()
         database.close()  # so that no worker inherits a connection

@@ -1,9 +1,11 @@
 """Counts and progress."""
 
+from pathlib import Path
+
 from accentor_collect.store.crowd.counts import counts, counts_of_file
 
 
-def status(db: str) -> dict[str, int]:
+def status(db: str | Path) -> dict[str, int]:
     if found := counts_of_file(db):
         return found
     from accentor_collect.store.database import Database

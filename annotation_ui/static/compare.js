@@ -12,12 +12,13 @@ function show(shown) {
   draft = shown;
   document.querySelectorAll(".side .chat").forEach((chat, side) => {
     chat.replaceChildren(...draft.task.chats[side].map(bubble));
-    chat.scrollTop = 0;
   });
+  byId("sides").style.setProperty("--rows", 1 + Math.max(...draft.task.chats.map((chat) => chat.length)));
+  byId("sides").scrollTop = 0;
   byId("questions").replaceChildren(...draft.task.questions.map(question));
   byId("reason").value = draft.notes[0];
   scrollTo(0, 0);
-  focusQuestion(Math.max(draft.choices.indexOf(null), 0));
+  byId("sides").focus({ preventScroll: true, focusVisible: false }); // so that the arrows scroll
 }
 
 function question(text, index) {

@@ -14,6 +14,7 @@ let explaining = false;
 
 const remarks = () => draft.task.candidates;
 const reviewing = () => draft.at === remarks().length;
+const focusChat = () => byId("chat").focus({ preventScroll: true, focusVisible: false });
 
 function blank({ candidates }) {
   return { choices: candidates.map(() => null), notes: candidates.map(() => ""), at: 0, history: [] };
@@ -28,7 +29,7 @@ function show(shown) {
   const steps = remarks().map((_, index) => element("button", { onclick: () => go(index) }));
   byId("steps").replaceChildren(...steps);
   render();
-  if (!reviewing()) byId("chat").focus({ preventScroll: true, focusVisible: false });
+  if (!reviewing()) focusChat();
 }
 
 function render() {
@@ -44,7 +45,7 @@ function render() {
   renderChat();
   if (reviewing()) byId("submit").focus();
   else if (explaining) byId("feedback-next").focus();
-  else if (!hadFocus.checkVisibility() || hadFocus.disabled) byId("chat").focus({ preventScroll: true, focusVisible: false });
+  else if (!hadFocus.checkVisibility() || hadFocus.disabled) focusChat();
 }
 
 function renderSteps() {
@@ -66,12 +67,16 @@ function renderChat() {
     bubbles[index].classList.toggle("current", here);
     bubbles[index].lastChild.replaceChildren(...parts);
   });
+  scrollToRemark(matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth");
+}
+
+// The reply sits low in the frame, so that the turns which lead to it stay in view.
+// If it is too long for that, the remark itself comes first.
+function scrollToRemark(behavior) {
   const mark = byId("chat").querySelector("mark");
   if (!mark) return;
-  // Keep the remark low in the frame, so that the turns which lead to it stay in view.
-  const frame = byId("chat").getBoundingClientRect();
-  const top = mark.getBoundingClientRect().bottom - frame.top - frame.height * 0.78;
-  const behavior = matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth";
+  const [frame, reply, remark] = [byId("chat"), mark.parentNode, mark].map((node) => node.getBoundingClientRect());
+  const top = Math.min(reply.bottom - frame.top - frame.height * 0.85, remark.top - frame.top - 12);
   byId("chat").scrollBy({ top, behavior });
 }
 
@@ -141,6 +146,7 @@ function suggest() {
   byId("wording").focus();
 }
 
+new ResizeObserver(() => scrollToRemark("instant")).observe(byId("chat"));
 for (const button of buttons) button.onclick = () => choose(button.dataset.choice);
 byId("back").onclick = () => go(draft.at - 1);
 byId("undo").onclick = undo;
@@ -152,7 +158,7 @@ byId("wording").oninput = ({ target }) => {
   session.changed();
 };
 byId("wording").onkeydown = ({ key }) => {
-  if (key === "Enter" || key === "Escape") byId("chat").focus({ preventScroll: true });
+  if (key === "Enter" || key === "Escape") focusChat();
 };
 
 onKey((key, event) => {

@@ -109,6 +109,7 @@ function showProgress({ stage, done, quota }) {
   const titles = { practice: "Practice", qualification: "Short test" };
   const count = quota ? `${done} of ${quota} done` : `${done} ${view.noun}${done === 1 ? "" : "s"} done`;
   byId("progress").textContent = titles[stage] ?? count;
+  if (quota) byId("share-done").value = done;
 }
 
 function notice({ stage, test }) {
@@ -117,7 +118,7 @@ function notice({ stage, test }) {
   if (!test) return "";
   if (test.tries === 1) return "This first pair checks your attention.";
   const opening = test.try > 1 ? "Not quite. Reread the guidelines, then take your last try" : "A short test";
-  return `${opening}: ${test.needed} must be rightly called good or bad.`;
+  return `${opening}: get ${test.needed} right. Only good or bad counts.`;
 }
 
 function edit(draft) {

@@ -29,7 +29,7 @@ def sample_job(tmp_path):
         yield Job.of_sample(database)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # its event loop must not outlast the browser tests
 def chromium():
     playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
     program = next(

@@ -137,7 +137,9 @@ def test_a_phone_labels_by_touch_without_scrolling(page, sample_job):
             expect(phone.locator("#chat mark")).to_be_in_viewport(ratio=0.99)
             button.tap()
         phone.get_by_role("button", name="Undo").tap()
-        phone.get_by_role("button", name="Useful").tap()
+        phone.get_by_role("button", name="Reword").tap()  # which makes the chat's frame smaller
+        expect(phone.locator("#chat mark")).to_be_in_viewport(ratio=0.99)
+        phone.get_by_role("button", name="Useful", exact=True).tap()
         phone.get_by_role("button", name="Submit").tap()
         expect(phone.locator("#progress")).to_have_text("1 chat done")
     assert list(sample_job.labels().values()) == [*KEYS.values(), GOOD, "useful"]

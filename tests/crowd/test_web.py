@@ -144,6 +144,7 @@ def test_the_overview_adds_up(job):
     job.answer(me, [GOOD] * 3 + ["useful"] + [BAD] * 6, screen=screen)
     figures = dashboard.overview(job.database)
     assert figures["seconds_left"] == pytest.approx(3 * 120, rel=0.3)
+    assert figures["activity"] == (60, [0] * 39 + [1])
     assert figures["good_rates"]["position"] == [("beginning", 2, 5), ("end", 2, 5)]
     assert figures["good_rates"]["generator"] == [("made-up", 4, 10)]
     assert [share.part for share in figures["good_rates"]["rank"]] == [1] * 4 + [0] * 6

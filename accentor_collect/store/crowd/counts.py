@@ -43,7 +43,7 @@ def counts(connection: "Connection") -> dict[str, int]:
     return connection.exec_driver_sql(_COUNTS).one()._asdict()
 
 
-def counts_of_file(location: str) -> dict[str, int] | None:
+def counts_of_file(location: str | Path) -> dict[str, int] | None:
     """None for anything but a sound SQLite file in this release's format: use `Database`."""
     uri = f"{Path(location).absolute().as_uri()}?mode=rw"
     with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as connection:

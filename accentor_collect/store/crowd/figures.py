@@ -29,15 +29,14 @@ def at_work(connection: Connection, now: float) -> set[int]:
     return set(connection.scalars(holding.union(checked)))
 
 
-def recent_work(connection: Connection, study_id: int, since: float) -> Record:
-    """The seats `filled` since a time, and when the `first` of those tasks was started."""
+def work_times(connection: Connection, study_id: int) -> Sequence[Record]:
+    """When each task that filled a seat was started and submitted."""
     query = (
-        select(func.count().label("filled"), func.min(assignments.c.started_at).label("first"))
-        .where(assignments.c.submitted_at > since, assignments.c.state == "done")
+        select(assignments.c["started_at", "submitted_at"])
         .join(tasks, tasks.c.id == assignments.c.task_id)
-        .where(tasks.c.study_id == study_id, tasks.c.kind == "work")
+        .where(assignments.c.state == "done", tasks.c.study_id == study_id, tasks.c.kind == "work")
     )
-    return connection.execute(query).one()
+    return connection.execute(query).all()
 
 
 def label_groups(connection: Connection) -> Sequence[Record]:

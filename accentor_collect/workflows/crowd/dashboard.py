@@ -14,6 +14,7 @@ from accentor_collect.workflows.agreement import agreement
 from accentor_collect.workflows.crowd.payments import earnings
 
 _PACE_WINDOW_SECONDS = 30 * 60
+_ACTIVITY_BARS = 40
 _CONSTANT_SHARE, _CONSTANT_AFTER = 0.95, 30  # of the answers; answers
 
 
@@ -23,13 +24,18 @@ class Share(NamedTuple):
     whole: int
 
 
+class Activity(NamedTuple):
+    seconds: int  # that each count covers
+    tasks: list[int]  # the latest last
+
+
 def overview(database: Database) -> dict[str, Any]:
     now = time.time()
     with database.read() as connection:
         (study,) = people.find_studies(connection, kind="label")
         counts, groups = read_counts(connection), figures.label_groups(connection)
         seats_left = figures.seats_left(connection, study.id)
-        recent = figures.recent_work(connection, study.id, now - _PACE_WINDOW_SECONDS)
+        times = figures.work_times(connection, study.id)
         done = figures.done_by_link(connection)
         links = people.find_links(connection, study_id=study.id)
         agreed, at_work = agreement(connection), figures.at_work(connection, now)
@@ -38,14 +44,14 @@ def overview(database: Database) -> dict[str, Any]:
         reasons[group.justification] += group.size
     good = sum(g.size for g in groups if g.label == "good" and g.origin != "imported")
     cost = sum((earnings(link.terms["pay"], done[link.id].done) for link in links), Decimal(0))
+    recent = [start for start, end in times if end > now - _PACE_WINDOW_SECONDS]
     paid_answers = sum(done[link.id].answered for link in links)
     return {
         "counts": counts,
         "at_work": len(at_work),
         "seats_left": seats_left,
-        "seconds_left": seats_left * (now - recent.first) / recent.filled
-        if recent.filled
-        else None,
+        "seconds_left": seats_left * (now - min(recent)) / len(recent) if recent else None,
+        "activity": _activity([now - end for _, end in times]) if times else None,
         "agreement": agreed,
         "cost": cost,
         "cost_per_good": cost / good if good else None,
@@ -57,6 +63,12 @@ def overview(database: Database) -> dict[str, Any]:
             "rank": _good_rates(groups, lambda g: "below the cut" if g.explored else g.rank),
         },
     }
+
+
+def _activity(ages: Sequence[float]) -> Activity:
+    seconds = 60 * (int(max(0, *ages) / (60 * _ACTIVITY_BARS)) + 1)
+    counts = Counter(int(max(age, 0) / seconds) for age in ages)
+    return Activity(seconds, [counts[bar] for bar in reversed(range(_ACTIVITY_BARS))])
 
 
 def _good_rates(groups: Sequence[Record], key: Callable[[Record], Any]) -> list[Share]:
@@ -78,7 +90,8 @@ class Conduct(NamedTuple):
 def annotators(database: Database) -> list[Conduct]:
     with database.read() as connection:
         everyone, totals = people.find_annotators(connection), figures.conduct(connection)
-    return [_conduct(annotator, totals.get(annotator.id)) for annotator in everyone]
+    conduct = (_conduct(annotator, totals.get(annotator.id)) for annotator in everyone)
+    return sorted(conduct, key=lambda each: not each.flags)
 
 
 def _conduct(annotator: Record, totals: Record | None) -> Conduct:
