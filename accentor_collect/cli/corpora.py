@@ -63,7 +63,6 @@ def import_(
     if not paths and labels is None:
         raise click.UsageError("Name a file, a folder or a zip to import.")
     from accentor_collect.formats.table import TableOptions
-    from accentor_collect.progress import say
     from accentor_collect.store.database import Database
     from accentor_collect.workflows.importing import import_paths
 
@@ -75,8 +74,6 @@ def import_(
             )
         except InputError as error:
             raise InputError(f"{error} Nothing was imported.") from error
-    for note in result.notes:
-        say(f"Left out: {note}")
     known = len(result.dialogue_pks) - result.new_dialogues
     click.echo(
         f"Imported {_count(result.new_dialogues, 'dialogue')} and "

@@ -84,8 +84,7 @@ def read_file(
 
 def companions(folder: Folder, layout: Layout) -> list[Input]:
     """The schema or the split lists that lie beside a layout's files, or in a folder above."""
-    found = {file.name.name.lower(): file for file in reversed(folder.neighbours)}
-    return [found[name] for name in layout.companions if name in found]
+    return [folder.neighbours[name] for name in layout.companions if name in folder.neighbours]
 
 
 def companion_content(file: Input) -> str:

@@ -4,10 +4,11 @@ import os
 import re
 import zipfile
 import zlib
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 
@@ -51,36 +52,59 @@ class Input:
         return next((name for name in names if name in _SPLITS), "")
 
 
+Neighbours = ChainMap[str, Input]  # by lower-case name
+
+
 @dataclass(frozen=True)
 class Folder:
     files: list[Input]  # to import
-    neighbours: list[Input]  # where their schema and split lists are looked for, nearest first
+    neighbours: Neighbours  # where their schema and split lists are looked for: here, or above
 
 
-def folders(path: Path) -> Iterator[Folder]:
-    """The files under a path, folder by folder and in order of name."""
-    absolute = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps the name that was given)
-    if not path.exists():
-        raise InputError(f"There is no file or folder {path}.")
-    if not path.is_dir():
-        file = _on_disk(path, path.parent, absolute.parent.name, named=True)
-        beside = _listed(path.parent, path.parent, absolute.parent.name)
-        yield from _unzipped(file, beside) if _is_zip(path) else [Folder([file], beside)]
-        return
+def folders(paths: Iterable[Path]) -> Iterator[tuple[Path, Iterable[Folder]]]:
+    """Each path with its files, folder by folder. Files named in a row share their folder."""
+    for parent, group in groupby(paths, lambda path: None if path.is_dir() else path.parent):
+        if parent is None:
+            yield from ((path, _walk(path)) for path in group)
+            continue
+        name = _name_of(parent)
+        named = [_on_disk(path, parent, name, named=True) for path in group]
+        beside = ChainMap(_by_name(_listed(parent, parent, name)))
+        for is_zip, run in groupby(named, lambda file: _is_zip(file.origin)):
+            files = list(run)
+            if is_zip:
+                yield from ((file.origin, _unzipped(file, beside)) for file in files)
+            else:
+                yield files[0].origin, [Folder(files, beside)]
+
+
+def _walk(path: Path) -> Iterator[Folder]:
+    """In order of name."""
     seen = set()
-    neighbours: dict[Path, list[Input]] = {}
-    for parent, children, _ in os.walk(path, onerror=_unreadable, followlinks=True):
-        if Path(parent).resolve() in seen:
+    neighbours: dict[Path, Neighbours] = {}
+    for name, children, _ in os.walk(path, onerror=_unreadable, followlinks=True):
+        parent = Path(name)
+        if parent.resolve() in seen:
             children.clear()
             continue
-        seen.add(Path(parent).resolve())
-        children[:] = sorted(name for name in children if not _is_clutter(name))
-        files = _listed(Path(parent), path, absolute.name)
-        zips = [file for file in files if file.name.suffix.lower() == ".zip"]
-        near = neighbours[Path(parent)] = files + neighbours.get(Path(parent).parent, [])
-        yield Folder([file for file in files if file not in zips], near)
-        for file in zips:
-            yield from _unzipped(file, near)
+        seen.add(parent.resolve())
+        children[:] = sorted(child for child in children if not _is_clutter(child))
+        files = _listed(parent, path, _name_of(path))
+        near = neighbours[parent] = neighbours.get(parent.parent, ChainMap()).new_child(
+            _by_name(files)
+        )
+        yield Folder([file for file in files if file.name.suffix.lower() != ".zip"], near)
+        for file in files:
+            if file.name.suffix.lower() == ".zip":
+                yield from _unzipped(file, near)
+
+
+def _name_of(folder: Path) -> str:
+    return Path(os.path.abspath(folder)).name  # noqa: PTH100 (a link keeps the name that was given)
+
+
+def _by_name(files: Iterable[Input]) -> dict[str, Input]:
+    return {file.name.name.lower(): file for file in files}
 
 
 def _unreadable(error: OSError) -> None:
@@ -88,6 +112,9 @@ def _unreadable(error: OSError) -> None:
 
 
 def _is_zip(path: Path) -> bool:
+    """For a file that the user named. One that cannot be read at all is refused."""
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
     for suffixes, advice in _NOT_READ.items():
         if path.suffix.lower() in suffixes:
             raise InputError(f"{path} is {advice}.")
@@ -108,7 +135,7 @@ def _on_disk(path: Path, root: Path, root_name: str, named: bool = False) -> Inp
     return Input(name, str(path), path, partial(read_bytes, path), (root_name,), named)
 
 
-def _unzipped(file: Input, beside: list[Input]) -> Iterator[Folder]:
+def _unzipped(file: Input, beside: Neighbours) -> Iterator[Folder]:
     try:
         archive = zipfile.ZipFile(file.origin)
     except _ZIP_FAULTS as error:
@@ -125,9 +152,10 @@ def _unzipped(file: Input, beside: list[Input]) -> Iterator[Folder]:
             read = partial(_unpack, archive, member, shown)
             outer = (file.name.name, *file.outer_names)
             by_folder[name.parent].append(Input(name, shown, file.origin, read, outer))
+        named = {parent: _by_name(files) for parent, files in by_folder.items()}
         for parent, files in by_folder.items():
-            above = [each for folder in parent.parents for each in by_folder.get(folder, ())]
-            yield Folder(files, files + above + beside)
+            inside = (named.get(folder, {}) for folder in (parent, *parent.parents))
+            yield Folder(files, ChainMap(*inside, beside))
 
 
 def _safe_parts(filename: str) -> Iterable[str]:

@@ -212,7 +212,7 @@ def _label_cells(table: Table) -> dict[Position, int]:
         if all(prefix + position in table.header for position in POSITIONS):
             found = {position: table.header.index(prefix + position) for position in POSITIONS}
             values = [cells[index] for _, cells in table.rows for index in found.values()]
-            if any(values) and all(value[:1] in ("", "[") for value in values):
+            if any(values) and all(value[:2] in ("", "[]", "[{") for value in values):
                 return found
     return {}
 

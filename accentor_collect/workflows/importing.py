@@ -25,7 +25,7 @@ from accentor_collect.formats.layout import FieldError
 from accentor_collect.formats.multiwoz import multiwoz_key
 from accentor_collect.formats.recognise import LAYOUTS, LabelFile
 from accentor_collect.formats.table import TableOptions
-from accentor_collect.progress import progress
+from accentor_collect.progress import progress, say
 from accentor_collect.store import sources
 from accentor_collect.store.database import Connection, Database
 from accentor_collect.store.dataset import batches, dataset_candidates
@@ -39,7 +39,7 @@ class Imported:
     new_labels: int = 0
     files: int = 0
     corpora: Counter[tuple[str, str]] = field(default_factory=Counter)  # by corpus and split
-    notes: list[str] = field(default_factory=list)  # what was left out, and why
+    notes: list[str] = field(default_factory=list)  # such as what was left out, and why
 
 
 def import_paths(
@@ -61,9 +61,12 @@ def import_paths(
             job.note_origin(Path(labels))
             found = parse_candidates(read_json(labels), labels)
             job.label_files.append((LabelFile(str(labels), found), True))
-        for path in paths:
-            job.read_path(Path(path))
-        return job.finish()
+        for path, its_folders in folders(map(Path, paths)):
+            job.read_path(path, its_folders)
+        result = job.finish()
+    for note in result.notes:
+        say(f"Note: {note}")
+    return result
 
 
 class _Import:
@@ -74,14 +77,17 @@ class _Import:
         self.result = Imported()
         self.label_files: list[tuple[LabelFile, bool]] = []  # and whether the user named it
         self.origins: set[sources.Origin] = set()
-        self.files = sources.files(connection)
+        # The stored files, by corpus and the last part of their name.
+        self.files: dict[tuple[str, str], dict[int, sources.SourceFile]] = defaultdict(dict)
+        for file_id, file in sources.files(connection).items():
+            self._namesakes(file)[file_id] = file
         self.seen: dict[int, tuple[str, str]] = {}  # the corpus and split of each dialogue read
         self.added_from: dict[int, str] = {}  # the file of each new dialogue
         self.known: dict[tuple[str, str], dict[tuple[str, str], int]] = {}
 
-    def read_path(self, path: Path) -> None:
+    def read_path(self, path: Path, its_folders: Iterable[Folder]) -> None:
         before = self.result.files, len(self.result.notes)
-        for folder in folders(path):
+        for folder in its_folders:
             self._read_folder(folder)
         # A shell's `folder/*` names the schema too.
         if self.result.files == before[0] and not is_companion(path.name):
@@ -156,6 +162,11 @@ class _Import:
         self.seen.update((pk, (corpus, split)) for pk, (split, _) in zip(pks, keys, strict=True))
         if new:
             self._store_file(found, corpus, pks)
+        if silent := sum(all(t.speaker == "user" for t in each.turns) for each in new.values()):
+            self.result.notes.append(
+                f"{found.file.shown}: the assistant never speaks in {silent:,} of "
+                f"{len(new):,} dialogues, so those can get no chit-chat."
+            )
         return bool(new)
 
     def _known(self, corpus: str, layout: str) -> dict[tuple[str, str], int]:
@@ -190,6 +201,9 @@ class _Import:
                 "id. Import this file under another name with --corpus NAME."
             )
 
+    def _namesakes(self, file: sources.SourceFile) -> dict[int, sources.SourceFile]:
+        return self.files[file.corpus, file.name.rpartition("/")[2]]
+
     def _store_file(self, found: CorpusFile, corpus: str, pks: list[int]) -> None:
         splits = {dialogue.split for dialogue in found.dialogues}
         split = splits.pop() if len(splits) == 1 else ""
@@ -197,13 +211,14 @@ class _Import:
         file = sources.SourceFile(
             corpus, split, name, origin, found.layout.name, dump_json(found.form)
         )
+        namesakes = self._namesakes(file)
         outgrown = (  # an earlier state of a log that has since grown
             file_id
-            for file_id, old in self.files.items()
-            if (old.corpus, old.name, old.content) == (corpus, name, None)
+            for file_id, old in namesakes.items()
+            if (old.name, old.content) == (name, None)
             and set(sources.members(self.connection, file_id)) <= set(pks)
         )
-        self.files[sources.save_file(self.connection, file, pks, next(outgrown, None))] = file
+        namesakes[sources.save_file(self.connection, file, pks, next(outgrown, None))] = file
 
     def _store_companion(self, file: Input, corpus: str, layout: str, has_grown: bool) -> None:
         self.note_origin(file.origin)
@@ -211,14 +226,11 @@ class _Import:
         content = companion_content(file)
         origin = str(file.origin.resolve())
         companion = sources.SourceFile(corpus, split, str(file.name), origin, layout, "{}", content)
-        earlier = [
-            old
-            for old in self.files.values()
-            if old[:2] == companion[:2] and Path(old.name).name == file.name.name
-        ]
+        namesakes = self._namesakes(companion)
+        earlier = [old for old in namesakes.values() if old.split == split]
         is_stored = any((old.name, old.content) == (companion.name, content) for old in earlier)
         if not earlier or (has_grown and not is_stored):
-            self.files[sources.save_file(self.connection, companion)] = companion
+            namesakes[sources.save_file(self.connection, companion)] = companion
 
     def _add_missing_labels(self, given: Sequence[tuple[int, list[CarriedLabel]]]) -> None:
         """A label that is stored already, whoever brought it, is not stored again."""

@@ -99,3 +99,8 @@ def test_a_message_keeps_an_end_of_its_own(project, new_project):
     message = json.loads((project.export() / "logs.jsonl").read_bytes())["messages"][1]
     assert message["end"] == 4.25 and message["chitchat_end"][0]["candidate"] == "Enjoy!"
     assert new_project().load(project.folder / "out").new_labels == 1
+
+
+def test_a_log_in_which_the_assistant_never_speaks_is_pointed_out(cli, project):
+    project.write("a.jsonl", as_lines({"messages": [USER, said("system", "Until six.")]}))
+    assert "the assistant never speaks in 1 of 1 dialogues" in cli("import", "a.jsonl").stderr

@@ -167,3 +167,17 @@ def test_two_logs_of_one_name_are_both_exported(project):
     for day in ("monday", "tuesday"):
         project.add(f"{day}/logs.jsonl", as_lines(examples.chat(day)))
     assert names(project.export()) == ["logs-2.jsonl", "logs.jsonl"]
+
+
+def test_files_folders_and_zips_named_together_keep_their_order(project):
+    paths = [
+        project.write("schema.json", "[]"),  # as a shell's `*` names it
+        project.write("b.json", [examples.sgd("b")]),
+        project.zip("c.zip", {"c.json": as_json([examples.sgd("c")])}),
+        project.write("d/d.json", [examples.sgd("d")]).parent,
+        project.write("a.json", [examples.sgd("a")]),
+    ]
+    assert project.load(*paths).files == 4
+    assert list(project.talk()) == ["b", "c", "d", "a"]
+    assert names(project.export()) == ["a.json", "b.json", "c.json", "d.json", "schema.json"]
+    assert "There is no file or folder" in project.refusal(project.folder / "gone.json")

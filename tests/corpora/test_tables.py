@@ -133,3 +133,16 @@ def test_injected_text_does_not_become_a_formula(project):
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(project, text, message):
     assert message in project.refusal(project.write("t.csv", text))
+
+
+def test_columns_of_times_are_not_taken_for_labels(project):
+    project.add("t.csv", "id,speaker,text,beginning,end\n1,bot,Hello,[0:01],[0:02]\n")
+    assert read(project.export() / "t.csv")[1] == [
+        "1",
+        "bot",
+        "Hello",
+        "[0:01]",
+        "[0:02]",
+        "[]",
+        "[]",
+    ]
