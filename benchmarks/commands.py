@@ -147,6 +147,9 @@ def measure_sample(folder: Path, quick: bool, models: bool) -> Column:
         time_scoring(column)
         column.time("evaluate ranker")
         column.time_in_process("Python call", in_process.live_calls, 4 if quick else 12)
+    if models and not quick:
+        for model in ("ranker", "generator"):
+            column.time(f"train {model}", "--epochs", 1, note="one epoch")
     return column
 
 

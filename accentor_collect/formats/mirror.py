@@ -18,7 +18,7 @@ def mirror_paths(files: Mapping[int, Mirrored]) -> dict[int, PurePosixPath]:
     by_corpus: dict[str, dict[int, PurePosixPath]] = defaultdict(dict)
     for key, file in files.items():
         by_corpus[file.corpus][key] = PurePosixPath(file.name)
-    paths = {}
+    paths: dict[int, PurePosixPath] = {}
     for own in by_corpus.values():
         if _clash(own.values()):
             own = {key: _under(files[key].split, path) for key, path in own.items()}

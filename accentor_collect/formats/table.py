@@ -65,7 +65,7 @@ class TurnTable(Layout):
         header = form["header"]
         turns = [turn for _, raw in dialogues for turn in raw["turns"]]
         prefix = OTHER_PREFIX if set(POSITIONS) & set(header) else ""
-        added = {prefix + position: position for position in POSITIONS}
+        added: dict[str, str] = {prefix + position: position for position in POSITIONS}
         if any(INJECTED in turn for turn in turns):
             added[OTHER_PREFIX + "added" if INJECTED in header else INJECTED] = INJECTED
         file.write(("\ufeff" if form["bom"] else "") + form["title"])

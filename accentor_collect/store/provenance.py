@@ -22,7 +22,7 @@ def runs_behind(connection: Connection, corpus: str | None) -> list[Run]:
         connection.scalars(select(dialogues.c.run_id).where(*in_scope(corpus)).distinct())
     )
     generated.discard(None)
-    found = []
+    found: list[Run] = []
     for row in connection.execute(select(runs).order_by(runs.c.id)):
         if row.id in generated or (found and row.command == "rank"):
             run = Run(row.command, json.loads(row.recipe), row.seed, json.loads(row.revisions))

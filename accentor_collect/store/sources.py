@@ -68,7 +68,7 @@ def stored_dialogues(
 ) -> Iterator[StoredDialogue]:
     """In order of import, one at a time. `pks` takes up to a few thousand keys."""
     query = (
-        select(dialogues, source_dialogues.c["layout", "raw"])
+        select(dialogues, *source_dialogues.c["layout", "raw"])
         .join(source_dialogues)
         .where(*in_scope(corpus, split), *([] if pks is None else [dialogues.c.id.in_(pks)]))
         .order_by(dialogues.c.id)
@@ -82,7 +82,7 @@ def stored_schemas(
     connection: Connection, corpus: str | None = None
 ) -> dict[tuple[str, str], list[dict[str, Any]]]:
     """The services of each imported `schema.json`, by corpus and split."""
-    query = select(source_files.c["corpus", "split", "name", "content"]).where(
+    query = select(*source_files.c["corpus", "split", "name", "content"]).where(
         func.lower(source_files.c.name).endswith("schema.json"),
         source_files.c.content.is_not(None),
         *in_scope(corpus, table=source_files),
@@ -99,16 +99,16 @@ def identities(
     connection: Connection, corpus: str | None = None, split: str | None = None
 ) -> list[Identity]:
     query = (
-        select(dialogues.c["id", "corpus", "split", "dialogue_id"], source_dialogues.c.layout)
+        select(*dialogues.c["id", "corpus", "split", "dialogue_id"], source_dialogues.c.layout)
         .outerjoin(source_dialogues)
         .where(*in_scope(corpus, split))
         .order_by(dialogues.c.id)
     )
-    return [Identity(*row) for row in connection.execute(query)]
+    return [Identity._make(row) for row in connection.execute(query)]
 
 
 def raw_json(connection: Connection, pks: Collection[int]) -> dict[int, str]:
-    query = select(source_dialogues.c["dialogue_pk", "raw"])
+    query = select(*source_dialogues.c["dialogue_pk", "raw"])
     rows = connection.execute(query.where(source_dialogues.c.dialogue_pk.in_(pks)))
     return {row.dialogue_pk: row.raw for row in rows}
 
