@@ -13,6 +13,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -54,17 +55,24 @@ def drive(server: psutil.Process, annotators: Sequence[Any], cycles_each: int) -
                 if not annotator.cycle():
                     break
                 done += 1
-            except (crowd.HttpError, ConnectionError):
+            except (crowd.HttpError, ConnectionError) as error:
                 errors += 1
+                messages[" ".join(str(error).split())[:100]] += 1
         return done, errors
 
+    messages: Counter[str] = Counter()
     with ThreadPoolExecutor(len(annotators)) as pool:
         warm = list(pool.map(lambda annotator: work(annotator, 1), annotators))
         cpu, start = crowd.cpu_seconds(server), time.perf_counter()
         counts = list(pool.map(lambda annotator: work(annotator, cycles_each), annotators))
         cpu, seconds = crowd.cpu_seconds(server) - cpu, time.perf_counter() - start
+    for message, times in messages.most_common(3):
+        print(f"{times} times: {message}", file=sys.stderr)
     done = sum(done for done, _ in counts)
-    return Load(done, 1000 * cpu / done, done / seconds, sum(errors for _, errors in warm + counts))
+    tried = sum(map(sum, counts))  # a failed cycle must not make the others look dearer
+    return Load(
+        done, 1000 * cpu / tried, done / seconds, sum(errors for _, errors in warm + counts)
+    )
 
 
 def measure(

@@ -132,7 +132,7 @@ def _print(report: "Report") -> None:
             table.add_row(Text(row), *cells)
         console.print(f"\n{question}", table)
         for rate, r in report.curve(question):
-            bar = "█" * round(30 * r.win_rate)
+            bar = ("#" if console.options.ascii_only else "█") * round(30 * r.win_rate)
             console.print(f"rate {rate:.2f} {bar:<30} {r.win_rate:.0%} over {r.system_b}")
     console.print(
         "\nEach cell: how often the row beat the column, and a 95% interval.\n"

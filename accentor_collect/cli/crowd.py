@@ -21,7 +21,7 @@ def crowd() -> None:
     """Manage invite links, Prolific studies and final labels."""
 
 
-def _matching(pattern: str, example: str) -> "click.types.FuncParamType[str]":
+def _matching(pattern: str, example: str) -> "click.types.FuncParamType[str, str]":
     def text(value: str) -> str:
         import re
 

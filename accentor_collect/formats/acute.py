@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired
@@ -141,10 +142,13 @@ def _chat(conversation: dict[str, Any], assistant: str, place: str) -> Chat:
 
 
 def _subject(dialogue_id: object, chat: Chat) -> str:
-    """A dialogue without an id is known by what the other speaker says in it."""
+    """What the other speaker says counts too, since ids may be absent, or 0 and 1 in every row."""
     content = [text for speaker, text in chat if speaker == "user"] or chat
-    known_by = content if dialogue_id is None else str(dialogue_id)
-    return hashlib.sha256(json.dumps(known_by).encode()).hexdigest()[:24]
+    return hashlib.sha256(json.dumps([str(dialogue_id), content]).encode()).hexdigest()[:24]
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def read_votes(path: Path) -> list[Vote]:
@@ -155,7 +159,7 @@ def read_votes(path: Path) -> list[Vote]:
     spellings: dict[str, str] = {}
 
     def spelt(name: str) -> str:
-        return spellings.setdefault(" ".join(name.casefold().split()), name)
+        return spellings.setdefault(_folded(name), name)
 
     votes = []
     for line, row in read_table(path, _VOTE_COLUMNS, {"annotator": ["rater"]}).records():
@@ -164,8 +168,8 @@ def read_votes(path: Path) -> list[Vote]:
         a, b = spelt(row["system_a"]), spelt(row["system_b"])
         if a == b:
             raise InputError(f"{path}, line {line}: {a} is compared with itself.")
-        sides = {"a": a, "b": b, "system_a": a, "system_b": b, a.casefold(): a, b.casefold(): b}
-        if (winner := sides.get(row["winner"].casefold())) is None:
+        sides = {"a": a, "b": b, "system_a": a, "system_b": b, _folded(a): a, _folded(b): b}
+        if (winner := sides.get(_folded(row["winner"]))) is None:
             raise InputError(
                 f"{path}, line {line}: the winner {row['winner']!r} is neither {a} nor {b}."
             )

@@ -17,7 +17,7 @@ __all__ = ["Connection", "Database", "Record"]
 Record = Row[*tuple[Any, ...]]
 
 _BUSY_TIMEOUT_SECONDS = 120
-_DISK_FULL = "The disk is full. Free some space and try again; what was stored before is safe."
+_DISK_FULL = "Free some space on the disk and try again; what was stored before is safe."
 _NOT_WRITABLE = "Its folder must exist, and both it and the file must be writable; or change --db."
 _REMEDIES = {  # by SQLite's error name or PostgreSQL's SQLSTATE
     "SQLITE_FULL": _DISK_FULL,

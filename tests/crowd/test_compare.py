@@ -150,6 +150,12 @@ def test_injection_rates_and_predictions_as_systems(sample_job, cli):
         assert page.count("Win rate against injection rate") == 4
 
 
+def test_a_rate_that_the_labels_cannot_reach_says_so_in_its_name(sample_job, cli):
+    sample_job.answer(sample_job.join("Ann"), [GOOD] + ["misleading"] * 9)
+    printed = cli("compare", "create", "s", "original", "0.8").stdout
+    assert "original, inject 0.8 (0.20 reached)" in printed
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -174,6 +180,7 @@ def test_a_mistake_is_named(sample_job, cli, arguments, message):
         VOTES.encode("utf-16"),
         VOTES.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
         VOTES.replace(",", "\t").encode(),
+        VOTES.replace("8,Qui pré", "8,qui pre\u0301").replace("None,r2", "Ｎｏｎｅ.,r2").encode(),
         ("Pilot, May\n\n" + VOTES.replace("\n", "\n,,,,,\n")).encode(),
         VOTES.replace("system_a,system_b,winner", "System A, System B, WINNER").encode(),
         VOTES.replace("plain,r1", "Plain ,r1").replace("None,r1", "A,r1").encode(),
@@ -206,6 +213,12 @@ def test_pairings_as_windows_saves_them(tmp_path, encoding):
     rows = [pairing(1), pairing(2)]
     saved = write_lines(tmp_path / "saved.jsonl", rows, encoding=encoding, newline="\r\n")
     assert read_pairings(saved) == read_pairings(write_lines(tmp_path / "clean.jsonl", rows))
+
+
+def test_ids_that_repeat_in_every_row_do_not_make_one_dialogue(tmp_path):
+    rows = [pairing(number, dialogue_ids=[0, 1]) for number in (1, 2, 1)]
+    first, second, again = read_pairings(write_lines(tmp_path / "pairs.jsonl", rows))
+    assert first.subjects == again.subjects and not set(first.subjects) & set(second.subjects)
 
 
 JSON = st.recursive(

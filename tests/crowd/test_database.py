@@ -99,7 +99,7 @@ def test_a_full_disk_is_named_and_loses_nothing(sample_job):
     screen, stored = sample_job.desk.current(me), 0
     sample_job.database.close()
     event.listen(engine, "connect", fill_the_disk)
-    with pytest.raises(StoreError, match="The disk is full"):
+    with pytest.raises(StoreError, match=r"disk is full\. Free some space"):
         while True:
             screen = sample_job.answer(me, screen=screen)
             stored += 10

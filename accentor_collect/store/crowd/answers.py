@@ -17,9 +17,9 @@ _in_force = (answers.c.assignment_id == assignments.c.id) & (
 )
 _COUNTED = (
     select(
-        assignments.c["id", "task_id", "annotator_id", "layout"],
-        answers.c["choices", "notes"],
-        annotators.c["person", "gold_right", "gold_wrong"],
+        *assignments.c["id", "task_id", "annotator_id", "layout"],
+        *answers.c["choices", "notes"],
+        *annotators.c["person", "gold_right", "gold_wrong"],
     )
     .select_from(assignments.join(answers, _in_force).join(annotators))
     .where(assignments.c.state == "done", ~annotators.c.blocked)

@@ -13,9 +13,9 @@ from accentor_collect.store.tables import candidates, dialogues, labels
 
 _JUDGED = select(
     candidates,
-    labels.c["label", "justification", "origin", "labelled_by"],
-    items.c["task_id", "good", "bad", "wanted"],
-    decisions.c["replaced", "gold"],
+    *labels.c["label", "justification", "origin", "labelled_by"],
+    *items.c["task_id", "good", "bad", "wanted"],
+    *decisions.c["replaced", "gold"],
 ).select_from(JUDGED)
 
 

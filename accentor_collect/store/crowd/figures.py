@@ -32,7 +32,7 @@ def at_work(connection: Connection, now: float) -> set[int]:
 def work_times(connection: Connection, study_id: int) -> Sequence[Record]:
     """When each task that filled a seat was started and submitted."""
     query = (
-        select(assignments.c["started_at", "submitted_at"])
+        select(*assignments.c["started_at", "submitted_at"])
         .join(tasks, tasks.c.id == assignments.c.task_id)
         .where(assignments.c.state == "done", tasks.c.study_id == study_id, tasks.c.kind == "work")
     )

@@ -19,9 +19,9 @@ JUDGED = (
 _PLACE = candidates.c["id", "dialogue_pk", "turn", "position", "text"]
 _READING_ORDER = (candidates.c.turn, candidates.c.position, candidates.c.id)
 _of_task = items.c.task_id == bindparam("task")
-_CANDIDATES = select(_PLACE, items.c.wanted).join(items).where(_of_task).order_by(*_READING_ORDER)
+_CANDIDATES = select(*_PLACE, items.c.wanted).join(items).where(_of_task).order_by(*_READING_ORDER)
 _TALLIES = (
-    select(items, labels.c["justification", "origin", "confidence"])
+    select(items, *labels.c["justification", "origin", "confidence"])
     .outerjoin(labels, labels.c.candidate_id == items.c.candidate_id)
     .where(_of_task)
 )
@@ -64,7 +64,7 @@ def replace_crowd_labels(
 def open_to_the_crowd(connection: Connection) -> Sequence[Record]:
     """The answered candidates whose label is the crowd's to give."""
     query = (
-        select(items.c["candidate_id", "wanted"], labels.c.label)
+        select(*items.c["candidate_id", "wanted"], labels.c.label)
         .outerjoin(labels, labels.c.candidate_id == items.c.candidate_id)
         .where(items.c.good + items.c.bad > 0, func.coalesce(labels.c.origin, "crowd") == "crowd")
     )
@@ -83,7 +83,7 @@ def add_suggestion(connection: Connection, original: Record, text: str) -> int |
 
 
 def candidate(connection: Connection, candidate_id: int) -> Record | None:
-    query = select(_PLACE, items.c.task_id).outerjoin(items)
+    query = select(*_PLACE, items.c.task_id).outerjoin(items)
     return connection.execute(query.where(candidates.c.id == candidate_id)).first()
 
 
@@ -120,7 +120,7 @@ def gold_candidates(connection: Connection, pk: int) -> Sequence[Record]:
     """A dialogue's candidates that people labelled elsewhere, or that the admin marked as gold."""
     imported = (labels.c.origin == "imported") & (labels.c.labelled_by == "human")
     query = (
-        select(_PLACE, labels.c.label, tasks.c.subject)
+        select(*_PLACE, labels.c.label, tasks.c.subject)
         .select_from(JUDGED.outerjoin(tasks, tasks.c.id == items.c.task_id))
         .where(candidates.c.dialogue_pk == pk, imported | decisions.c.gold)
     )

@@ -10,7 +10,7 @@ from accentor_collect.store.database import Connection, Record
 _STUDY = (studies.c.name.label("study"), studies.c.kind, studies.c.options)
 _LINKS = select(links, *_STUDY).join(studies).order_by(links.c.id)
 _ANNOTATORS = select(
-    annotators, links.c.name.label("link"), links.c["study_id", "terms", "revoked"], *_STUDY
+    annotators, links.c.name.label("link"), *links.c["study_id", "terms", "revoked"], *_STUDY
 ).select_from(annotators.join(links).join(studies))
 _ANNOTATOR = _ANNOTATORS.where(annotators.c.id == bindparam("key"))
 _UPDATE_ANNOTATOR = update(annotators).where(annotators.c.id == bindparam("key"))

@@ -37,7 +37,7 @@ _MINE_OR_FREE = (
 )
 _RENEW = _LEASE.where(seats.c.id == _MINE_OR_FREE)
 _FILL = delete(seats).where(seats.c.id == _MINE_OR_FREE)
-_OF_TASK = select(seats.c["id", "free_at"]).where(seats.c.task_id == bindparam("task"))
+_OF_TASK = select(*seats.c["id", "free_at"]).where(seats.c.task_id == bindparam("task"))
 _ADD = insert(seats)
 _SEE = insert(seen)
 

@@ -106,7 +106,7 @@ def follow_selection(connection: Connection, study_id: int, **redundancy: Any) -
         unshown = (~tasks.c.shown, tasks.c.kind == "work", tasks.c.author_id.is_(None))
         connection.execute(delete(tasks).where(tasks.c.dialogue_pk.in_(pks), *unshown))
         waiting = (
-            select(candidates.c["dialogue_pk", "id"])
+            select(*candidates.c["dialogue_pk", "id"])
             .where(candidates.c.dialogue_pk.in_(pks), candidates.c.rank.is_not(None))
             .where(~exists().where(items.c.candidate_id == candidates.c.id))
             .where(~exists().where(labels.c.candidate_id == candidates.c.id))

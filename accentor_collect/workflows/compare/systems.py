@@ -17,6 +17,7 @@ from accentor_collect.text import repair
 from accentor_collect.workflows.dataset import Dataset
 
 ORIGINAL = "original"
+_NEAR_ENOUGH = 0.02  # a rate that falls further short says so in its name
 
 
 class Pairs(NamedTuple):
@@ -54,13 +55,19 @@ def pair_up(
             "and an injection rate needs labels. Check --db, --corpus and --split."
         )
     plans = {name: dataset.injection(pks, rate, seed) for name, rate in rates.items() if rate}
+    reached = rates | {name: plan.rate for name, plan in plans.items()}
+    titles = {name: name for name in systems} | {
+        name: f"{name} ({reached[name]:.2f} reached)"
+        for name in plans
+        if rates[name] - reached[name] > _NEAR_ENOUGH
+    }
     sample = random.Random(seed).sample(range(len(pks)), min(dialogues, len(pks)))
     pairs = []
     for index, (pk, dialogue, _) in zip(
         sample, dataset.read([pks[i] for i in sample]), strict=True
     ):
         chats = {
-            name: _chat(
+            titles[name]: _chat(
                 merged(dialogue, plans[name].chosen[index]) if name in plans else dialogue, s
             )
             for name, s in systems.items()
@@ -70,7 +77,7 @@ def pair_up(
             Pair((a, b), (chats[a], chats[b]), (subject, subject))
             for a, b in combinations(chats, 2)
         ]
-    return Pairs(pairs, list(systems), rates | {name: plan.rate for name, plan in plans.items()})
+    return Pairs(pairs, list(titles.values()), {titles[name]: reached[name] for name in rates})
 
 
 def _named(specifications: Sequence[str]) -> dict[str, float | Predictions]:

@@ -95,7 +95,7 @@ def add_link(connection: Connection, name: str, study: Record, terms: Terms) -> 
     if people.find_links(connection, name=name):
         raise InputError(f"There is already a link named {name}. Choose another name.")
     if terms.prolific:
-        codes = {stage: terms.codes.get(stage) or _new_code() for stage in STAGES_WITH_A_CODE}
+        codes = {str(stage): terms.codes.get(stage) or _new_code() for stage in STAGES_WITH_A_CODE}
         if len(set(codes.values())) < len(codes):
             raise InputError("Completion, screen-out and no-work each need a different code.")
         terms = replace(terms, codes=codes)
