@@ -161,7 +161,7 @@ def measure_corpus(folder: Path, corpus: Path, models: bool) -> tuple[Column, li
     tenth.time("export", "out")
     column.time("import", corpus)
     if models:
-        time_generation(column, 5, corpus.parent / "sgd/dev", "--corpus", "unlabelled")
+        time_generation(column, 5, SAMPLE / "multiwoz")  # its own dialogues are all labelled
     time_dataset(column, [corpus])
     if models:
         time_scoring(column)

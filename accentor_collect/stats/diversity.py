@@ -22,22 +22,14 @@ def top_share(texts: Sequence[str], top: int = 10) -> float:
     return sum(count for _, count in commonest) / len(texts) if texts else 0.0
 
 
-def ngram_counts(texts: Iterable[str], n: int) -> Counter[tuple[str, ...]]:
-    """Lower-cased word n-grams. None crosses from one text to the next."""
-    return Counter(gram for text in texts for gram in ngrams(words(text), n))
-
-
 def ngrams(tokens: Sequence[str], n: int) -> Iterator[tuple[str, ...]]:
     return zip(*(tokens[start:] for start in range(n)), strict=False)
 
 
-def distinct_ngrams(texts: Iterable[str], n: int) -> int:
-    return len(ngram_counts(texts, n))
-
-
 def ngram_entropy(texts: Iterable[str], n: int = 2) -> float:
     """In bits. It grows with the number of texts, so compare sets of equal size."""
-    return entropy(list(ngram_counts(texts, n).values()))
+    counts = Counter(gram for text in texts for gram in ngrams(words(text), n))
+    return entropy(list(counts.values()))
 
 
 def entropy(counts: Sequence[int]) -> float:

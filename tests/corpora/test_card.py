@@ -6,6 +6,7 @@ import re
 import pytest
 
 from accentor_collect.stats.card import good_rate, text_statistics
+from accentor_collect.stats.diversity import distinct_share, ngram_entropy, top_share
 from accentor_collect.store.tables import dialogues, runs
 from tests.corpora.examples import ROWS
 
@@ -25,6 +26,11 @@ def test_the_papers_table():
         "distinct_ngrams": {"2": 4, "3": 2, "4": 1, "5": 0},
         "mean_length": 3.5,
     }
+
+
+def test_variety_ignores_case_spacing_and_punctuation():
+    texts = ["Good luck!", " good  luck", "Safe travels.", "Have fun"]
+    assert (distinct_share(texts), top_share(texts, 1), ngram_entropy(texts)) == (0.75, 0.5, 1.5)
 
 
 def test_the_interval_is_wilsons():
