@@ -39,3 +39,13 @@ def cli(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+def pytest_sessionfinish(session):
+    """With ACCENTOR_NO_SKIPS set, as in CI, only a test that needs a GPU may be skipped."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("ACCENTOR_NO_SKIPS") and reporter:
+        skipped = reporter.stats.get("skipped", [])
+        if unwanted := [test.nodeid for test in skipped if "needs a GPU" not in test.longrepr[2]]:
+            reporter.write_line(f"\nThese must not be skipped: {', '.join(unwanted)}")
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from accentor_collect.ml.devices import best_device
+from accentor_collect.ml.kernels import pack_linear_layers
 from accentor_collect.ml.loading import cast_frozen, loading, revision_of
 
 _REMEMBERED = 50_000
@@ -19,6 +20,7 @@ class Embedder:
             self._model = SentenceTransformer(name, device=str(best_device()))
         if best_device().type == "cpu":
             cast_frozen(self._model.requires_grad_(False).transformers_model, "auto")
+            pack_linear_layers(self._model.transformers_model)
         self.revision = revision_of(name)
         self._known: OrderedDict[str, np.ndarray] = OrderedDict()
 

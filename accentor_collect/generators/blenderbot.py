@@ -1,6 +1,7 @@
 """Chit-chat from BlenderBot, in both of its families."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from transformers import AutoModelForSeq2SeqLM
@@ -12,8 +13,8 @@ from accentor_collect.ml.loading import cast_frozen, load
 from accentor_collect.ml.sampling import Sampling, generate_plainly
 from accentor_collect.text import repair
 
-# What stands between turns: the 90M model's tokenizer reads a newline as `__newln__`.
-_SEPARATORS = {"blenderbot": "   ", "blenderbot-small": "\n"}
+_FAMILIES = ("blenderbot", "blenderbot-small")
+_NEWLINE = "__newln__"  # between the turns of the 90M model; the larger ones use spaces
 _ROWS = 64
 
 
@@ -27,7 +28,7 @@ class BlenderBotGenerator:
         loaded = load(options.model, AutoModelForSeq2SeqLM)
         self._model, self._tokenizer = loaded.model, loaded.tokenizer
         self._family = self._model.config.model_type
-        if self._family not in _SEPARATORS:
+        if self._family not in _FAMILIES:
             raise ModelError(f"{options.model!r} is a {self._family} model, not a BlenderBot.")
         cast_frozen(self._model, options.precision)
         self.revision, self._samples = loaded.revision, options.samples
@@ -42,10 +43,13 @@ class BlenderBotGenerator:
     def history_tokens(self, dialogue: Dialogue, place: Place) -> list[int]:
         """The encoder's input, cut from the left to fit the model's positions."""
         turns = dialogue.up_to(place.turn)[: None if place.position == "end" else -1]
-        text = _SEPARATORS[self._family].join(repair(turn.text) for turn in turns) or "Hello."
-        tokens = self._tokenizer.encode(text, add_special_tokens=False)
+        texts = [repair(turn.text) for turn in turns] or ["Hello."]
+        encode = partial(self._tokenizer.encode, add_special_tokens=False)
         if self._family == "blenderbot":
-            tokens.append(self._tokenizer.eos_token_id)
+            tokens = [*encode("   ".join(texts)), self._tokenizer.eos_token_id]
+        else:
+            newline = self._tokenizer.convert_tokens_to_ids(_NEWLINE)
+            tokens = [token for text in texts for token in (newline, *encode(text))][1:]
         return tokens[-self._positions :]
 
     @torch.inference_mode()
@@ -61,6 +65,6 @@ class BlenderBotGenerator:
             for place, samples in zip(batch, drawn, strict=True):
                 for tokens, finished in samples:
                     text = self._tokenizer.decode(tokens, skip_special_tokens=True)
-                    text = text.split("__newln__")[0]
+                    text = text.split(_NEWLINE)[0]
                     proposals.append(Proposal(*place, text if finished else whole_sentences(text)))
         return proposals

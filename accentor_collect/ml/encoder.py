@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel
 
 from accentor_collect.domain import Addition, Precision
+from accentor_collect.ml.kernels import TREE_ATTENTION, pack_linear_layers
 from accentor_collect.ml.loading import cast_frozen, load, loading, save_adapter
 from accentor_collect.ml.training import mixed_precision
 from accentor_collect.ml.tree import Segment, TokenTree, model_inputs, plant, recent
@@ -41,6 +42,9 @@ class Encoder(torch.nn.Module):
         super().__init__()
         loaded = load(name, AutoModel, tuning_rank=tuning_rank, add_pooling_layer=False)
         cast_frozen(loaded.model, precision)
+        if not tuning_rank and loaded.model.device.type == "cpu":
+            pack_linear_layers(loaded.model)
+            loaded.model.set_attn_implementation(TREE_ATTENTION)
         self.body, self.tokenizer, self.revision = loaded.model, loaded.tokenizer, loaded.revision
         self.head = torch.nn.Sequential(
             torch.nn.Linear(3 * self.body.config.hidden_size, _HEAD_WIDTH),

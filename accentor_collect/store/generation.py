@@ -62,7 +62,7 @@ def waiting_dialogues(connection: Connection, settings: Settings) -> dict[int, i
 
 def selected_texts(connection: Connection) -> Iterator[list[str]]:
     """The selected candidates of each dialogue that has some."""
-    query = select(candidates.c["dialogue_pk", "text"]).where(candidates.c.rank.is_not(None))
+    query = select(*candidates.c["dialogue_pk", "text"]).where(candidates.c.rank.is_not(None))
     rows = connection.execute(query.order_by(candidates.c.dialogue_pk))
     for _, group in groupby(rows, key=lambda row: row.dialogue_pk):
         yield [row.text for row in group]
@@ -99,12 +99,12 @@ def store_generated(
 def rankable_dialogues(connection: Connection) -> dict[int, str | None]:
     """Dialogues with candidates, and the revision of the ranker that scored those."""
     has_some = exists().where(candidates.c.dialogue_pk == dialogues.c.id)
-    query = select(dialogues.c["id", "ranker"]).where(has_some).order_by(dialogues.c.id)
+    query = select(*dialogues.c["id", "ranker"]).where(has_some).order_by(dialogues.c.id)
     return {row.id: row.ranker for row in connection.execute(query)}
 
 
 def stored_candidates(connection: Connection, pk: int) -> list[Candidate]:
-    query = select(candidates.c[(*_PROVENANCE, "p_good", "rank", "id")])
+    query = select(*candidates.c[(*_PROVENANCE, "p_good", "rank", "id")])
     rows = connection.execute(
         query.where(candidates.c.dialogue_pk == pk, _RANKABLE).order_by(candidates.c.id)
     )

@@ -37,8 +37,8 @@ def labelled_dialogues(
     ]
     query = (
         select(
-            candidates.c["dialogue_pk", "turn", "position", "text"],
-            labels.c["label", "justification"],
+            *candidates.c["dialogue_pk", "turn", "position", "text"],
+            *labels.c["label", "justification"],
         )
         .select_from(labels.join(candidates).join(dialogues))
         .where(labels.c.labelled_by == "human", *scope)

@@ -51,8 +51,9 @@ class ChitChat:
 
         When nothing good enough fits a response, a later one makes up for it.
         """
+        turns = _turns(history)
         self._owed = min(1.0, self._owed + self.rate)
-        if self._rng.random() >= self._owed or not (found := self.suggest(history, response)):
+        if self._rng.random() >= self._owed or not (found := self._lines(turns, response)):
             return response
         self._owed -= 1
         best = found[0]
@@ -64,11 +65,14 @@ class ChitChat:
 
     def suggest(self, history: History, response: str) -> list[Candidate]:
         """Up to three lines for this response, best first, none of which was said before."""
+        return self._lines(_turns(history), response)
+
+    def _lines(self, turns: list[Turn], response: str) -> list[Candidate]:
         if not response.strip():
             return []
-        turns = _turns(history)
-        dialogue = Dialogue("", "", "", (*turns, Turn(len(history), "assistant", response)))
-        judged = self._pipeline.run(dialogue, self._rng.getrandbits(31), turns=[len(history)])
+        number = turns[-1].number + 1 if turns else 0
+        dialogue = Dialogue("", "", "", (*turns, Turn(number, "assistant", response)))
+        judged = self._pipeline.run(dialogue, self._rng.getrandbits(31), turns=[number])
         said = {gist(line) for turn in turns for line in sentences(repair(turn.text))}
         chosen = select(judged, self._pipeline.recipe, self._counts)
         return [line for line in chosen if said.isdisjoint(map(gist, sentences(line.text)))]

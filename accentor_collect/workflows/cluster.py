@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 from accentor_collect.domain import Candidate, Dialogue
 from accentor_collect.errors import AccentorError, InputError, ModelError
@@ -47,8 +48,8 @@ class Cluster:
         self._ray, self._recipe = ray, recipe
         resources = ray.cluster_resources()
         self._workers = int(resources.get("GPU") or resources.get("CPU", 1))
-        memory = {"num_cpus": 1, "memory": _GIGABYTES_PER_WORKER << 30}
-        needs = {"num_gpus": 1} if resources.get("GPU") else memory
+        memory = min(_GIGABYTES_PER_WORKER << 30, int(resources.get("memory", 0)))
+        needs = {"num_gpus": 1} if resources.get("GPU") else {"num_cpus": 1, "memory": memory}
         # By default Ray ends a GPU worker after each task, which would load the models each time.
         self._remote = ray.remote(max_calls=0, max_retries=_RETRIES, **needs)
         say(f"Ray: up to {self._workers} workers.")
@@ -82,17 +83,18 @@ class Cluster:
 
 @contextmanager
 def cluster(address: str, recipe: Recipe) -> Iterator[Cluster]:
-    """Connect to `address`; `local` starts a cluster on this machine."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    """Connect to `address`; `local` starts a cluster on this machine, on loopback only."""
+    if address == "local":
+        os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
     try:
         import ray
     except ImportError as error:
         raise InputError("--ray needs an extra: pip install '.[ray]'") from error
-    local = (
-        {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
-    )
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **local)
+        # A new head's API server asks cloud metadata services where it runs, even with the
+        # dashboard and usage statistics off. Tasks do not need it, and Ray has no switch for it.
+        with patch("ray._private.node.Node.start_api_server"):
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError) as error:
         raise InputError(f"Cannot reach a Ray cluster at {address}: {error}") from error
     try:

@@ -24,19 +24,20 @@ from accentor_collect.workflows.pipeline import Pipeline
 
 @dataclass
 class Tally:
+    top_k: int
     dialogues: int = 0
     candidates: int = 0
     rejected: int = 0
     selected: int = 0
     short: int = 0  # dialogues that got fewer than top_k
 
-    def add(self, candidates: Sequence[Candidate], top_k: int) -> None:
+    def add(self, candidates: Sequence[Candidate]) -> None:
         selected = sum(candidate.rank is not None for candidate in candidates)
         self.dialogues += 1
         self.candidates += len(candidates)
         self.rejected += sum(candidate.rejected_by is not None for candidate in candidates)
         self.selected += selected
-        self.short += selected < top_k
+        self.short += selected < self.top_k
 
 
 def generate(
@@ -62,14 +63,13 @@ def generate(
         )
         revisions = runner.revisions() | {n: g.revision for n, g in endpoints.generators.items()}
         settings = Settings(recipe.model_dump_json(), seed, json.dumps(revisions))
-        scope = (
-            import_paths(database, paths, corpus=corpus, split=split).dialogue_pks
-            if paths
-            else None
-        )
+        scope = None
+        if paths:
+            scope = import_paths(database, paths, corpus=corpus, split=split).dialogue_pks
         run_id, waiting = _plan(database, settings, scope, limit)
 
-        counts, tally = PhraseCounts(recipe.filters.frequency.horizon), Tally()
+        counts = PhraseCounts(recipe.filters.frequency.horizon)
+        tally = Tally(recipe.selection.top_k)
         with database.read() as connection:
             for texts in generation.selected_texts(connection):
                 counts.add_dialogue(map(repair, texts))
@@ -91,7 +91,7 @@ def generate(
                     ranker=revisions["classifier"],
                 )
             if stored:
-                tally.add(judged.candidates, recipe.selection.top_k)
+                tally.add(judged.candidates)
             advance(1)
     with database.write() as connection:
         generation.finish_run(connection, run_id)

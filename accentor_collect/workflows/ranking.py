@@ -28,7 +28,7 @@ def rank(database: Database, recipe: Recipe) -> Tally:
     settings = generation.Settings(recipe.model_dump_json(), 0, json.dumps(filters.revisions))
     with database.write() as connection:
         run_id = generation.start_run(connection, "rank", settings)
-    counts, tally = PhraseCounts(recipe.filters.frequency.horizon), Tally()
+    counts, tally = PhraseCounts(recipe.filters.frequency.horizon), Tally(recipe.selection.top_k)
     with progress("Ranking", len(pks)) as advance:
         for start in range(0, len(pks), _DIALOGUES_PER_COMMIT):
             with database.read() as connection:
@@ -46,7 +46,7 @@ def rank(database: Database, recipe: Recipe) -> Tally:
                         candidate.p_good = None
                 chosen = select(filters.judge(dialogues[pk], candidates), recipe, counts)
                 counts.add_dialogue(repair(candidate.text) for candidate in chosen)
-                tally.add(candidates, recipe.selection.top_k)
+                tally.add(candidates)
                 results.append((pk, candidates, before != [c.rank for c in candidates]))
             with database.write() as connection:
                 for pk, candidates, changed in results:

@@ -1,0 +1,158 @@
+"""Sampling and scoring speed against the peers, in candidates for each CPU second on one thread.
+
+Every contender gets the same GPT-2 weights, prompts and sampling settings. One counts as faithful
+if its next-token probabilities stay close to those of the plain float32 model.
+"""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+import torch
+from generation_peers import Contender, Job, peers
+
+from accentor_collect.domain import POSITIONS, Addition, Dialogue, Precision
+from accentor_collect.generators.base import Place
+from accentor_collect.generators.causal import CausalGenerator
+from accentor_collect.ml.sampling import Frontier, sample
+from accentor_collect.ml.tree import TokenTree, plant, token_batches
+from accentor_collect.recipe import load_recipe
+from accentor_collect.resources import bundled
+from accentor_collect.store.database import Database
+from accentor_collect.store.reading import dialogues_by_pk
+from accentor_collect.workflows.importing import import_paths
+from accentor_collect.workflows.pipeline import Pipeline
+
+MODEL = "openai-community/gpt2"
+SAMPLES = 8
+FAITHFUL_BELOW = 0.05  # mean total variation distance over the plain model's top-k tokens
+
+
+def sample_dialogues() -> list[Dialogue]:
+    """The bundled SGD sample, nearest first to eight assistant turns: 16 prompts."""
+    with tempfile.TemporaryDirectory() as folder, Database(Path(folder) / "db") as database:
+        pks = import_paths(database, [bundled("sample_data") / "sgd"]).dialogue_pks
+        with database.read() as connection:
+            found = dialogues_by_pk(connection, pks).values()
+    return sorted(found, key=lambda dialogue: abs(len(dialogue.exchanges()) - 8))
+
+
+def job_for(generator: CausalGenerator, dialogue: Dialogue) -> Job:
+    places = [Place(turn, position) for turn in dialogue.exchanges() for position in POSITIONS]
+    paths = generator.prompts(dialogue, places)
+    return Job(paths, SAMPLES, generator.sampling, sorted(generator.stop_tokens))
+
+
+def token_tree(precision: Precision) -> Contender:
+    model = CausalGenerator(CausalGenerator.Options(model=MODEL, precision=precision)).model
+
+    def draw(job: Job) -> list[int]:
+        groups = sample(model, job.paths, job.count, job.sampling, job.stop_tokens, seed=0)
+        return [len(each.tokens) - each.finished for group in groups for each in group]
+
+    @torch.inference_mode()
+    def probabilities(job: Job) -> np.ndarray:
+        tree = TokenTree()
+        tips = np.array([tree.add(path)[-1][-1] for path in job.paths])
+        return Frontier(model, tree, tips).logits().float().softmax(-1).cpu().numpy()
+
+    return Contender(f"token tree, {str(model.dtype).removeprefix('torch.')}", draw, probabilities)
+
+
+def distance(reference: np.ndarray, other: np.ndarray, top_k: int) -> float:
+    top = np.argsort(-reference, axis=1)[:, :top_k]
+    expected, found = (np.take_along_axis(each, top, axis=1) for each in (reference, other))
+    return float(np.abs(expected - found).sum(axis=1).mean() / 2)
+
+
+def sampling_rates(dialogues: Sequence[Dialogue], count: int) -> dict[str, float]:
+    """The rate of each faithful contender."""
+    generator = CausalGenerator(CausalGenerator.Options(model=MODEL))
+    jobs = [job_for(generator, dialogue) for dialogue in dialogues]
+    timed, warm_up = jobs[:count], jobs[-1]
+    probe = timed[0]._replace(paths=timed[0].paths[1::2])
+    rates, reference = {}, None
+    print(f"{'sampler':<32}{'distance':>9}{'tokens each':>12}{'per CPU s':>10}")
+    with ExitStack() as stack:
+        for contender in [*peers(MODEL, stack), token_tree("float32"), token_tree("auto")]:
+            found = contender.probabilities(probe)
+            reference = found if reference is None else reference
+            gap = distance(reference, found, probe.sampling.top_k)
+            if gap > FAITHFUL_BELOW:
+                print(f"{contender.name:<32}{gap:>9.4f}  not faithful", flush=True)
+                continue
+            contender.draw(warm_up._replace(paths=warm_up.paths[:2]))
+            start = contender.cpu_seconds()
+            lengths = [length for job in timed for length in contender.draw(job) if length]
+            rate = rates[contender.name] = len(lengths) / (contender.cpu_seconds() - start)
+            print(
+                f"{contender.name:<32}{gap:>9.4f}{np.mean(lengths):>12.1f}{rate:>10.1f}", flush=True
+            )
+    return rates
+
+
+def ranker_ratio(dialogues: Sequence[Dialogue]) -> float:
+    """On the candidates that the default recipe gives its classifier."""
+    pipeline = Pipeline(load_recipe().changed(top_up={"rounds": 0}))
+    encoder, batches = pipeline.filters.classifier.encoder, []
+    for dialogue in dialogues:
+        exchanges, found = dialogue.exchanges(), pipeline.run(dialogue, 0).candidates
+        batches.append(
+            [Addition(exchanges[c.turn], c.position, c.text) for c in found if not c.rejected_by]
+        )
+
+    @torch.no_grad()
+    def one_sequence_each(additions: Sequence[Addition]) -> torch.Tensor:
+        alone = list(enumerate(plant(map(encoder.path, additions), max_tokens=1)))
+        logits = torch.empty(len(alone), 1)
+        for batch in token_batches(alone, lambda item: len(item[1][0]), 2048):
+            logits[[row for row, _ in batch]] = torch.cat(
+                encoder([each for _, each in batch])
+            ).cpu()
+        return logits
+
+    def timed(
+        name: str, score: Callable[[Sequence[Addition]], torch.Tensor]
+    ) -> tuple[float, torch.Tensor]:
+        start = time.process_time()
+        logits = torch.cat(list(map(score, batches)))
+        rate = len(logits) / (time.process_time() - start)
+        print(f"{name:<53}{rate:>10.1f}", flush=True)
+        return rate, logits
+
+    plain_rate, plain = timed("ranker, one sequence for each candidate", one_sequence_each)
+    packed_rate, packed = timed("ranker, token tree", encoder.logits)
+    print(f"Their logits differ by at most {(plain - packed).abs().max():.3f}.")
+    return packed_rate / plain_rate
+
+
+@click.command(help=__doc__)
+@click.option("--quick", is_flag=True, help="One dialogue, not four.")
+def main(quick: bool) -> None:
+    torch.set_num_threads(1)
+    dialogues, count = sample_dialogues(), 1 if quick else 4
+    rates = sampling_rates(dialogues, count)
+    exact = rates.pop("token tree, float32")
+    ours = rates.pop("token tree, bfloat16", exact)
+    loop = max(rate for name, rate in rates.items() if name.startswith("per-prompt"))
+    best = max((name for name in rates if not name.startswith("per-prompt")), key=rates.__getitem__)
+    ratio = partial(round, ndigits=2)
+    figures = {
+        "vs_loop": ratio(ours / loop),
+        "vs_best_peer": ratio(ours / rates[best]),
+        "ranker_vs_plain": ratio(ranker_ratio(dialogues[:count])),
+        "best_peer": best,
+        "float32_vs_loop": ratio(exact / loop),
+        "float32_vs_best_peer": ratio(exact / rates[best]),
+    }
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()
