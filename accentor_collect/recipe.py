@@ -90,7 +90,7 @@ class Selection(Options):
 
 
 class TopUp(Options):
-    rounds: int = Field(2, ge=0, le=20)
+    rounds: int = Field(1, ge=0, le=20)
     good_above: float = Field(0.65, ge=0, le=1)
 
 

@@ -1,7 +1,9 @@
 """The `accentor-collect` command."""
 
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -27,6 +29,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="accentor-collect")
 def main() -> None:
     """Generate, rank and crowd-label chit-chat for task-oriented dialogues."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' text, on a narrow code page
 
 
 for _module in pkgutil.iter_modules(cli.__path__):

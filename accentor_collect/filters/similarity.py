@@ -9,7 +9,7 @@ from accentor_collect.ml.devices import best_device
 from accentor_collect.ml.kernels import pack_linear_layers
 from accentor_collect.ml.loading import cast_frozen, loading, revision_of
 
-_REMEMBERED = 50_000
+_REMEMBERED = 200_000
 
 
 class Embedder:
@@ -23,6 +23,9 @@ class Embedder:
             pack_linear_layers(self._model.transformers_model)
         self.revision = revision_of(name)
         self._known: OrderedDict[str, np.ndarray] = OrderedDict()
+
+    def forget(self) -> None:
+        self._known.clear()
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors. A recent text is not embedded again."""

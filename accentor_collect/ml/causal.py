@@ -1,13 +1,14 @@
 """A causal language model that reads token trees, and its training loss."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import torch
 from transformers import AutoModelForCausalLM
 
 from accentor_collect.ml.devices import Precision
+from accentor_collect.ml.kernels import PackedLinear, can_pack, pack_linear_layers
 from accentor_collect.ml.loading import cast_frozen, load
 from accentor_collect.ml.training import forward_tokens
 from accentor_collect.ml.tree import (
@@ -49,11 +50,17 @@ class CausalModel:
         head = self.model.get_output_embeddings().weight.detach()[: len(self.tokenizer)]
         self.vocabulary_size = len(head)
         padding = round_up(len(head), VOCABULARY_STEP) - len(head)
-        self._head = torch.nn.functional.pad(head - head.mean(dim=0), (0, 0, 0, padding))
+        head = torch.nn.functional.pad(head - head.mean(dim=0), (0, 0, 0, padding))
+        self.dtype = head.dtype
+        self._head: Callable[..., torch.Tensor] = partial(torch.nn.functional.linear, weight=head)
         self.takes_trees = self._tree_matches_plain_model()
         cast_frozen(self.model, precision if self.takes_trees else "float32")
-        self.dtype: torch.dtype = self.model.get_input_embeddings().weight.dtype
-        self._head = self._head.to(self.dtype)
+        self.dtype = self.model.get_input_embeddings().weight.dtype
+        head = head.to(self.dtype)
+        self._head = partial(torch.nn.functional.linear, weight=head)
+        if self.takes_trees and not tuning_rank and can_pack(head):
+            pack_linear_layers(self.body)
+            self._head = PackedLinear(head)
 
     @property
     def start(self) -> Segment:
@@ -62,13 +69,12 @@ class CausalModel:
 
     def states(self, trees: Sequence[TokenTree], **options: Any) -> torch.Tensor:
         """`[tree, token, hidden]`."""
-        dtype = self._head.dtype
-        inputs = model_inputs(trees, causal=True, dtype=dtype, device=self.device)
+        inputs = model_inputs(trees, causal=True, dtype=self.dtype, device=self.device)
         return self.body(**inputs, **{"use_cache": False, **options}).last_hidden_state
 
     def logits(self, states: torch.Tensor) -> torch.Tensor:
         """Next-token logits, padded with impossible tokens to a multiple of VOCABULARY_STEP."""
-        logits = torch.nn.functional.linear(states.to(self._head.dtype), self._head)
+        logits = self._head(states.to(self.dtype))
         logits[..., self.vocabulary_size :] = -torch.inf
         return logits
 

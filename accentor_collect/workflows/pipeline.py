@@ -1,6 +1,7 @@
 """A recipe's local models, loaded: a dialogue goes in, its judged candidates come out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from accentor_collect.domain import POSITIONS, Candidate, Dialogue, derive_seed
 from accentor_collect.filters.frequency import PhraseCounts
@@ -15,7 +16,7 @@ _TOP_UP_PLACES = 8
 _TOP_UP_REPEATS = 2
 
 
-def build_generators(recipe: Recipe, *, endpoints: bool) -> dict:
+def build_generators(recipe: Recipe, *, endpoints: bool) -> dict[str, Any]:
     """The recipe's endpoint generators, or its local ones, by a name unique to each."""
     checked = [(plugin, *plugin_class(plugin, BUILT_IN)) for plugin in recipe.generators]
     built, names = {}, []
@@ -60,6 +61,8 @@ class Pipeline:
         """Propose for `turns` (default: all the assistant's), and judge those and `given` ones."""
         turns = list(dialogue.exchanges()) if turns is None else turns
         places = [Place(turn, position) for turn in turns for position in POSITIONS]
+        # A vector's last digits depend on its batch, and a result must not depend on earlier work.
+        self.filters.embedder.forget()
         seen: set[tuple[int, str, str]] = set()
         candidates: list[Candidate] = []
         for attempt in range(1 + self.recipe.top_up.rounds):

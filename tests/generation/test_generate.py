@@ -75,7 +75,7 @@ def test_a_dialogue_that_is_short_of_good_ones_gets_more_samples(cli, recipe, ch
         pipeline = recipe(f"[top_up]\ngood_above = {bar}")
         cli("generate", chats, "--pipeline", pipeline, "--limit", 1, "--db", db)
     assert len({row.seed for row in stored("easy.db")}) == 1
-    assert len({row.seed for row in stored("hard.db")}) == 3
+    assert len({row.seed for row in stored("hard.db")}) == 2
 
 
 def test_odd_dialogues_do_not_stop_a_run(cli, recipe, stored, models):
