@@ -130,7 +130,10 @@ def time_rank(data: Path, total: int, clock: Callable[[], float]) -> dict[str, A
             run = generation.start_run(connection, "generate", generation.Settings("{}", 0, "{}"))
             for pk, (dialogue, _) in zip(pks, items, strict=False):
                 turns = sorted(rng.choices(list(dialogue.exchanges()), k=125))
-                made = [Candidate(t, "end", rng.choice(texts), "made", p_good=rng.random()) for t in turns]
+                made = [
+                    Candidate(t, "end", rng.choice(texts), "made", p_good=rng.random())
+                    for t in turns
+                ]
                 generation.store_generated(
                     connection, pk, made, run_id=run, previous_run=None, ranker=ranker
                 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from accentor_collect.ml.devices import best_device
 from accentor_collect.ml.kernels import pack_linear_layers
-from accentor_collect.ml.loading import cast_frozen, loading, revision_of
+from accentor_collect.ml.loading import cast_frozen, loading, reachable, revision_of
 
 _REMEMBERED = 200_000
 
@@ -17,7 +17,7 @@ class Embedder:
         from sentence_transformers import SentenceTransformer
 
         with loading(name):
-            self._model = SentenceTransformer(name, device=str(best_device()))
+            self._model = SentenceTransformer(reachable(name), device=str(best_device()))
         if best_device().type == "cpu":
             cast_frozen(self._model.requires_grad_(False).transformers_model, "auto")
             pack_linear_layers(self._model.transformers_model)

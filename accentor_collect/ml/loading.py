@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub as hub
 import torch
 import transformers
 from safetensors.torch import save_file
@@ -58,6 +59,29 @@ def locate(name: str) -> str:
     )
 
 
+def reachable(source: str) -> str:
+    """The name itself or, with no network, its folder in the cache.
+
+    Left to themselves, the libraries would retry each file for half a minute.
+    """
+    if Path(source).is_dir():
+        return source
+    try:
+        hub.get_hf_file_metadata(hub.hf_hub_url(source, "config.json"), timeout=5)
+    except (hub.errors.HfHubHTTPError, hub.errors.HFValidationError):
+        pass  # loading it gives the better message
+    except Exception as error:
+        if cached := _cached_folder(source):
+            return str(cached)
+        raise ConnectionError(f"{source} is not cached, and the hub cannot be reached.") from error
+    return source
+
+
+def _cached_folder(name: str) -> Path | None:
+    config = hub.try_to_load_from_cache(name, "config.json")
+    return Path(config).parent if isinstance(config, str) else None
+
+
 def load(name: str, model_class: Any, *, tuning_rank: int | None = None, **options: Any) -> Loaded:
     """Load a model or a LoRA adapter folder in float32; `cast_frozen` then sets its precision.
 
@@ -71,8 +95,12 @@ def load(name: str, model_class: Any, *, tuning_rank: int | None = None, **optio
             source = json.loads((adapter / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"]
         elif Path(source).is_dir():
             source = str(Path(source).resolve())
-        model = model_class.from_pretrained(source, dtype=torch.float32, **options)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+        files = reachable(source)
+        model = model_class.from_pretrained(files, dtype=torch.float32, **options)
+        model.name_or_path = source  # what a new adapter records as its base
+        tokenizer = transformers.AutoTokenizer.from_pretrained(files)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise FileNotFoundError("its tokenizer's files are missing.")
         _fuse_activations(model)
         if adapter or tuning_rank:
             model = _with_adapter(model, adapter, tuning_rank)
@@ -133,10 +161,8 @@ def _fuse_activations(model: torch.nn.Module) -> None:
 
 def revision_of(source: str, adapter: Path | None = None) -> str:
     """The hub commit, or `local`, followed by a digest of the adapter's weights."""
-    from huggingface_hub import try_to_load_from_cache
-
-    cached = None if Path(source).is_dir() else try_to_load_from_cache(source, "config.json")
-    revision = Path(cached).parent.name[:12] if isinstance(cached, str) else "local"
+    cached = None if Path(source).is_dir() else _cached_folder(source)
+    revision = cached.name[:12] if cached else "local"
     if adapter:
         revision += "+" + hashlib.sha256((adapter / ADAPTER_WEIGHTS).read_bytes()).hexdigest()[:12]
     return revision

@@ -161,7 +161,8 @@ def _predictions(path: Path) -> dict[str, Turns]:
 def _dialogues(path: Path) -> dict[str, Json]:
     """From a JSON file, or from those in a zip."""
     found = {}
-    for file in (file for folder in folders(path) for file in folder.files):
+    [(_, inside)] = folders([path])
+    for file in (file for folder in inside for file in folder.files):
         if file.named or (file.name.suffix == ".json" and "ListFile" not in file.name.name):
             content = parse_json(decode_json(file.read(), file.shown), file.shown)
             for key, raw in content.items() if isinstance(content, dict) else ():

@@ -73,3 +73,11 @@ def test_real_corpora_get_ten_candidates_a_dialogue(cli, data, path):
     assert [row["rejected_by"] for row in scored] == [None] * len(rows)
     expected = pytest.approx([row["p_good"] for row in rows], abs=0.03)
     assert [row["p_good"] for row in scored] == expected
+
+
+def test_with_no_network_a_model_that_is_not_cached_is_named_at_once(process, tmp_path):
+    chats = tiny.write_chats(tmp_path / "c.jsonl", 1)
+    result = process("generate", chats, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "empty"))
+    assert result.returncode == 1
+    assert "distilbert/distilgpt2" in result.stderr
+    assert "not cached, and the hub cannot be reached" in result.stderr

@@ -54,7 +54,9 @@ def vote_patterns(connection: Connection, corpus: str | None) -> dict[tuple[int,
     good, bad = items.c.first_good, items.c.first_bad
     query = select(good, bad, func.count()).where(good + bad > 1).group_by(good, bad)
     if corpus is not None:
-        query = query.select_from(items.join(tasks).join(dialogues)).filter_by(corpus=corpus)
+        query = query.select_from(items.join(tasks).join(dialogues)).where(
+            dialogues.c.corpus == corpus
+        )
     return {(good, bad): size for good, bad, size in connection.execute(query)}
 
 
