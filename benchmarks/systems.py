@@ -16,11 +16,11 @@ SERVICE = "Homes_1"
 CAUSAL = "--from distilbert/distilgpt2"
 TRAINING = {
     "trivial": None,
-    "simpletod": f"{CAUSAL} --epochs 3",
-    "simpletod+": "--from models/simpletod --epochs 1 --learning-rate 0.0007",
-    "soloist": f"{CAUSAL} --epochs 1.5",
+    "simpletod": f"{CAUSAL} --epochs 2",
+    "simpletod+": "--from models/simpletod --epochs 0.8 --learning-rate 0.0007",
+    "soloist": f"{CAUSAL} --epochs 1.3",
     "arranger": "--from distilbert/distilroberta-base --simpletod models/simpletod --epochs 1",
-    "rewriter": "--simpletod models/simpletod --epochs 0.7 --learning-rate 0.0007",
+    "rewriter": "--simpletod models/simpletod --epochs 0.6 --learning-rate 0.0007",
 }
 
 
