@@ -57,12 +57,12 @@ class Classifier(Options):
 
 
 class Frequency(Options):
-    weight: float = Field(0.2, ge=0)
+    weight: float = Field(0.17, ge=0)
     horizon: int = Field(200, ge=1)
 
 
 class CandidateSimilarity(Options):
-    weight: float = Field(0.2, ge=0)
+    weight: float = Field(0.15, ge=0)
     duplicate_above: float = Field(0.85, ge=0, le=1)
 
 
@@ -84,8 +84,8 @@ class Selection(Options):
     top_k: int = Field(10, ge=1)
     per_turn: int = Field(3, ge=1)
     scope: Literal["dialogue", "turn"] = "dialogue"
-    crowding_penalty: float = Field(0.04, ge=0)
-    goodbye_penalty: float = Field(0.1, ge=0)
+    crowding_penalty: float = Field(0.02, ge=0)
+    goodbye_penalty: float = Field(0.04, ge=0)
     explore: float = Field(0.0, ge=0, le=1)
 
 

@@ -81,12 +81,16 @@ def _is_fragment(addition: Addition) -> bool:
     return bool(not whole or unbalanced or _dangles(addition))
 
 
+_stutters = _pattern(
+    r"\b(\w{2,})(?: and| or|,)? \1\b", r"([a-z])\2{3}", r"\b(?!there)(\w{5,})\b[^.!?,]*\b\3\b"
+)
+
+
 def _repeats_itself(addition: Addition) -> bool:
     said = words(addition.text)
     triples = list(zip(said, said[1:], said[2:], strict=False))
     parts = sentences(addition.text.lower())
-    stutter = re.search(r"\b(\w{2,})(?: and| or|,)? \1\b|([a-z])\2{3}", addition.text.lower())
-    return len(set(triples)) < len(triples) or len(set(parts)) < len(parts) or bool(stutter)
+    return len(set(triples)) < len(triples) or len(set(parts)) < len(parts) or _stutters(addition)
 
 
 @lru_cache(maxsize=1 << 10)
@@ -108,9 +112,31 @@ def _echoes(addition: Addition) -> bool:
     )
 
 
+_cheers = _pattern(r"\b(glad|enjoy|great|fun|perfect|no problem|sounds good)\b")
+_says_yes = _pattern(r"^(yes|yeah|yep)\b")
+_agrees = _pattern(r"^(ok(ay)?, )?(that )?(sounds|is fine|will work)\b")
+_FAILURE = re.compile(r"sorry|apolog|unfortunately|unable|could ?n[o']t|failed", re.IGNORECASE)
+_REQUEST = re.compile(r"\?|\b(can|could|will|would) you\b|please", re.IGNORECASE)
+_OPEN_QUESTION = re.compile(
+    r"(^|[.,?!] |and )(what|which|where|when|who|how)\b(?! about)[^.?!]{,200}[.?]?$", re.IGNORECASE
+)
+
+
+def _is_stray_answer(addition: Addition) -> bool:
+    """It says yes to what nobody asked, or to a question that yes does not answer."""
+    if not ((yes := _says_yes(addition)) or _agrees(addition)):
+        return False
+    asked = repair("".join(addition.exchange.history[-1:]))
+    if addition.position == "end":
+        return yes
+    return bool(_OPEN_QUESTION.search(asked)) or (yes and not _REQUEST.search(asked))
+
+
 def _is_mistimed(addition: Addition) -> bool:
-    """It answers thanks that nobody gave, or says goodbye beside a question."""
+    """It cheers at a failure, answers thanks that nobody gave, or leaves beside a question."""
     history, response = addition.exchange
+    if _cheers(addition) and _FAILURE.search(response):
+        return True
     if re.search(r"\byou('re| are) (\w+ )?welcome[.!,]|my pleasure", addition.text, re.IGNORECASE):
         return not (history and thanks(history[-1]))
     return "?" in response and is_farewell(addition.text)
@@ -167,7 +193,10 @@ RULES: dict[str, Rule] = {
     "repetition": _repeats_itself,
     "echo": _echoes,
     "mistimed": _is_mistimed,
+    "stray_answer": _is_stray_answer,
     "unchecked_fact": _pattern(
+        r"\bspeciali[sz]e|\b(is|are|'s|'re) the (cheapest|closest|nearest|only)\b",
+        r"^(yes|no), (he|she|they|it|there) (is|are|do|does|can|has|have)(n't| not)?[.!]",
         r"\b(is|are|was|were|'s|'re) (also |a \w+ )?"
         r"(located|based|released|directed|founded|built|written|born|owned|open|closed|free)\b",
         r"\b(they|it|he|she) (also )?(have|has|offers?|serves?) "

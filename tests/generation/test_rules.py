@@ -25,10 +25,15 @@ REJECTED = {
     "invented_name": ["The best view in Porto."],
     "user_voice": ["I would like to book it.", "Can you find another one?"],
     "personal_claim": ["I ate there last week.", "My wife adores it."],
-    "repetition": ["Good good choice.", "Enjoy dinner. Enjoy dinner."],
+    "repetition": ["Good good choice.", "Enjoy dinner. Enjoy dinner.", "Pasta is a kind of pasta."],
     "echo": ["Shall I book it?"],
     "mistimed": ["You're welcome.", "Have a nice day."],
-    "unchecked_fact": ["It is located by the river.", "I can get you a good deal."],
+    "stray_answer": ["Yes, that would be nice."],
+    "unchecked_fact": [
+        "It is located by the river.",
+        "They specialise in fish.",
+        "I can get you a good deal.",
+    ],
 }
 
 
@@ -66,6 +71,22 @@ def test_ordinary_chit_chat_and_mentioned_facts_pass(text):
 def test_welcome_passes_after_thanks():
     thanked = Exchange(("Thanks a lot!",), "Anything else?")
     assert first_broken(Addition(thanked, "beginning", "You're welcome.")) is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "response", "line", "rule"),
+    [
+        ("Can you find a taxi?", "Where to?", "Yes, gladly.", None),
+        ("I need a taxi.", "Where to?", "Yes, gladly.", "stray_answer"),
+        ("Fine. What does it cost?", "It is cheap.", "Okay, sounds good.", "stray_answer"),
+        ("How about Monday?", "Monday is free.", "Okay, sounds good.", None),
+        ("Do they allow dogs?", "Shall I ring them?", "Yes, they do.", "unchecked_fact"),
+        ("Book it.", "Sorry, it is full.", "Enjoy the meal!", "mistimed"),
+        ("Book it.", "It is booked.", "Enjoy the meal!", None),
+    ],
+)
+def test_a_line_must_suit_the_moment(asked, response, line, rule):
+    assert first_broken(Addition(Exchange((asked,), response), "beginning", line)) == rule
 
 
 @given(st.text(), st.text())
