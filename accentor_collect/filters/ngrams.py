@@ -15,8 +15,8 @@ BUCKETS = 1 << 20
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _PAIR_VALUE = 0.5
-_PENALTY = 3.0
-_OFFSET_VALUE = 1.7
+_PENALTY = 8.0
+_OFFSET_VALUE = 2.8
 
 
 def _hashes(features: Iterable[str]) -> np.ndarray:
