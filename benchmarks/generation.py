@@ -31,6 +31,7 @@ from accentor_collect.workflows.pipeline import Pipeline
 
 MODEL = "openai-community/gpt2"
 SAMPLES = 8
+HOPELESS_SHARE = 0.6  # of the best warm-up rate: a quick run does not go on with such a peer
 FAITHFUL_BELOW = 0.05  # mean total variation distance over the plain model's top-k tokens
 
 
@@ -71,13 +72,20 @@ def distance(reference: np.ndarray, other: np.ndarray, top_k: int) -> float:
     return float(np.abs(expected - found).sum(axis=1).mean() / 2)
 
 
+def timed_draw(contender: Contender, jobs: Sequence[Job]) -> tuple[float, float]:
+    """Candidates for each CPU second, and their mean length."""
+    start = contender.cpu_seconds()
+    lengths = [length for job in jobs for length in contender.draw(job) if length]
+    return len(lengths) / (contender.cpu_seconds() - start), float(np.mean(lengths))
+
+
 def sampling_rates(dialogues: Sequence[Dialogue], count: int) -> dict[str, float]:
     """The rate of each faithful contender."""
     generator = CausalGenerator(CausalGenerator.Options(model=MODEL))
     jobs = [job_for(generator, dialogue) for dialogue in dialogues]
-    timed, warm_up = jobs[:count], jobs[-1]
+    timed, warm_up = jobs[:count], jobs[-1]._replace(paths=jobs[-1].paths[:2])
     probe = timed[0]._replace(paths=timed[0].paths[1::2])
-    rates, reference = {}, None
+    rates, warm_up_rates, reference = {}, [], None
     print(f"{'sampler':<32}{'distance':>9}{'tokens each':>12}{'per CPU s':>10}")
     with ExitStack() as stack:
         for contender in [*peers(MODEL, stack), token_tree("float32"), token_tree("auto")]:
@@ -87,13 +95,15 @@ def sampling_rates(dialogues: Sequence[Dialogue], count: int) -> dict[str, float
             if gap > FAITHFUL_BELOW:
                 print(f"{contender.name:<32}{gap:>9.4f}  not faithful", flush=True)
                 continue
-            contender.draw(warm_up._replace(paths=warm_up.paths[:2]))
-            start = contender.cpu_seconds()
-            lengths = [length for job in timed for length in contender.draw(job) if length]
-            rate = rates[contender.name] = len(lengths) / (contender.cpu_seconds() - start)
-            print(
-                f"{contender.name:<32}{gap:>9.4f}{np.mean(lengths):>12.1f}{rate:>10.1f}", flush=True
-            )
+            rate, length = timed_draw(contender, [warm_up])
+            warm_up_rates.append(rate)
+            needed = count > 1 or contender.name.startswith(("per-prompt", "token tree"))
+            hopeless = not needed and rate < HOPELESS_SHARE * max(warm_up_rates)
+            if not hopeless:
+                rate, length = timed_draw(contender, timed)
+                rates[contender.name] = rate
+            row = f"{contender.name:<32}{gap:>9.4f}{length:>12.1f}{rate:>10.1f}"
+            print(row + "  on the warm-up only" * hopeless, flush=True)
     return rates
 
 

@@ -51,14 +51,16 @@ def peers(name: str, stack: ExitStack) -> Iterator[Contender]:
         subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     sys.path.append(str(packages))
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    for dtype in ("float32", "bfloat16"):
-        model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
+    load = transformers.AutoModelForCausalLM.from_pretrained
+    models = {dtype: load(name, dtype=dtype) for dtype in ("float32", "bfloat16")}
+    for dtype, model in models.items():
         yield _generate(f"per-prompt generate, {dtype}", model, prompts_at_once=1)
-        yield _generate(f"batched generate, {dtype}", model, prompts_at_once=4)
     for compute_type in ("float32", "int8"):
         yield _ctranslate2(name, tokenizer, compute_type)
+    for dtype, model in models.items():
+        yield _generate(f"batched generate, {dtype}", model, prompts_at_once=4)
     if program := _llama_server():
-        for kind in ("BF16", "Q8_0"):
+        for kind in ("F16", "Q8_0"):
             yield _llama_cpp(program, _as_gguf(name, tokenizer, kind), len(tokenizer), stack)
     else:
         print("llama.cpp is left out: put llama-server or micromamba on the PATH.")
