@@ -1,6 +1,7 @@
 """Fixtures that all tests share."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ settings.load_profile("seeded")
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # test processes run side by side
 os.environ.pop("ACCENTOR_DB", None)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 
 pytest_plugins = ["tests.databases"]
 

@@ -17,7 +17,7 @@ cause and a non-zero exit code. `python -m tests.project.reference` writes this 
 
 
 def sections(command, name, parent=None):
-    context = click.Context(command, parent, name, terminal_width=96)
+    context = click.Context(command, parent, name, terminal_width=96, **command.context_settings)
     yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
     for child_name, child in sorted(getattr(command, "commands", {}).items()):
         yield from sections(child, child_name, context)
