@@ -42,7 +42,7 @@ STAGES = [
     ("storing", generation, "store_generated"),
 ]
 CORPORA = {"sgd": "sgd/dev", "multiwoz": "multiwoz/2.1/val.json.zip"}
-COUNTED = 2  # dialogues whose operations are counted, which is slow
+COUNTED = 5  # dialogues whose operations are counted, which is slow
 
 
 @contextmanager
@@ -84,23 +84,30 @@ def time_generate(path: Path, count: int, clock: Callable[[], float]) -> dict[st
         return run
 
     with new_database() as database:
-        with ExitStack() as stack:
+        # At random, as a corpus's first dialogues are its shortest.
+        drawn = random.Random(0).sample(import_paths(database, [path]).dialogue_pks, count)
+        waiting = dict.fromkeys(drawn)
+        with (
+            patch.object(generation, "waiting_dialogues", lambda *_: waiting),
+            ExitStack() as stack,
+        ):
             for stage, owner, name in STAGES:
                 stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
-            tally = generating.generate(database, recipe, [path], limit=count)
+            tally = generating.generate(database, recipe)
         with database.read() as connection:
-            counted = dialogues_by_pk(connection, range(count - COUNTED + 1, count + 1))
+            dialogues = dialogues_by_pk(connection, drawn)
     runner = pipeline.Pipeline(recipe)
     packed = {torch.ops.mkldnn._linear_pointwise: lambda x, w, *_, **__: 2 * prod(x) * w[0]}
     with FlopCounterMode(display=False, custom_mapping=packed) as operations:
-        for dialogue in counted.values():
-            runner.run(dialogue, 0)
+        for pk in drawn[-COUNTED:]:
+            runner.run(dialogues[pk], 0)
 
     def seconds_each(first: int, last: int) -> float:
         return (marks[last][0] - marks[first][0]) / (last - first)
 
     rate = operations.get_total_flops() / COUNTED / seconds_each(count - COUNTED, count)
     return {
+        "turns_each": round(sum(len(d.exchanges()) for d in dialogues.values()) / count, 1),
         "candidates_each": round(tally.candidates / count),
         "selected_each": round(tally.selected / count, 2),
         "seconds_each": round(seconds_each(0, count), 2),
