@@ -7,7 +7,7 @@ if its next-token probabilities stay close to those of the plain float32 model.
 import json
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -31,7 +31,7 @@ from accentor_collect.workflows.pipeline import Pipeline
 
 MODEL = "openai-community/gpt2"
 SAMPLES = 8
-HOPELESS_SHARE = 0.6  # of the best warm-up rate: a quick run does not go on with such a peer
+HOPELESS_SHARE = 0.75  # of its fastest rival's warm-up rate: a quick run drops a peer below it
 FAITHFUL_BELOW = 0.05  # mean total variation distance over the plain model's top-k tokens
 
 
@@ -79,30 +79,44 @@ def timed_draw(contender: Contender, jobs: Sequence[Job]) -> tuple[float, float]
     return len(lengths) / (contender.cpu_seconds() - start), float(np.mean(lengths))
 
 
-def sampling_rates(dialogues: Sequence[Dialogue], count: int) -> dict[str, float]:
-    """The rate of each faithful contender."""
+def faithful(contenders: Iterable[Contender], probe: Job) -> Iterator[tuple[Contender, float]]:
+    """Those that stay close to the first, each with its distance."""
+    reference = None
+    for contender in contenders:
+        found = contender.probabilities(probe)
+        reference = found if reference is None else reference
+        gap = distance(reference, found, probe.sampling.top_k)
+        if gap > FAITHFUL_BELOW:
+            print(f"{contender.name:<32}{gap:>9.4f}  not faithful", flush=True)
+        else:
+            yield contender, gap
+
+
+def is_loop(name: str) -> bool:
+    return name.startswith("per-prompt")
+
+
+def sampling_rates(dialogues: Sequence[Dialogue], quick: bool) -> dict[str, float]:
+    """The rate of each faithful contender. The last dialogue is for the warm-up."""
     generator = CausalGenerator(CausalGenerator.Options(model=MODEL))
-    jobs = [job_for(generator, dialogue) for dialogue in dialogues]
-    timed, warm_up = jobs[:count], jobs[-1]._replace(paths=jobs[-1].paths[:2])
+    *timed, spare = [job_for(generator, dialogue) for dialogue in dialogues]
+    middle = len(spare.paths) // 2
+    warm_up = spare._replace(paths=spare.paths[middle : middle + 2])
     probe = timed[0]._replace(paths=timed[0].paths[1::2])
-    rates, warm_up_rates, reference = {}, [], None
+    rates = {}
     print(f"{'sampler':<32}{'distance':>9}{'tokens each':>12}{'per CPU s':>10}")
     with ExitStack() as stack:
-        for contender in [*peers(MODEL, stack), token_tree("float32"), token_tree("auto")]:
-            found = contender.probabilities(probe)
-            reference = found if reference is None else reference
-            gap = distance(reference, found, probe.sampling.top_k)
-            if gap > FAITHFUL_BELOW:
-                print(f"{contender.name:<32}{gap:>9.4f}  not faithful", flush=True)
-                continue
-            rate, length = timed_draw(contender, [warm_up])
-            warm_up_rates.append(rate)
-            needed = count > 1 or contender.name.startswith(("per-prompt", "token tree"))
-            hopeless = not needed and rate < HOPELESS_SHARE * max(warm_up_rates)
+        others, ours = list(peers(MODEL, stack)), [token_tree("float32"), token_tree("auto")]
+        gaps = dict(faithful(others + ours, probe))
+        warm = {contender: timed_draw(contender, [warm_up]) for contender in gaps}
+        for contender, (rate, length) in warm.items():
+            rivals = [c for c in others if c in warm and is_loop(c.name) == is_loop(contender.name)]
+            behind = rate < HOPELESS_SHARE * max(warm[rival][0] for rival in rivals)
+            hopeless = quick and behind and contender in others
             if not hopeless:
                 rate, length = timed_draw(contender, timed)
                 rates[contender.name] = rate
-            row = f"{contender.name:<32}{gap:>9.4f}{length:>12.1f}{rate:>10.1f}"
+            row = f"{contender.name:<32}{gaps[contender]:>9.4f}{length:>12.1f}{rate:>10.1f}"
             print(row + "  on the warm-up only" * hopeless, flush=True)
     return rates
 
@@ -143,15 +157,17 @@ def ranker_ratio(dialogues: Sequence[Dialogue]) -> float:
 
 
 @click.command(help=__doc__)
-@click.option("--quick", is_flag=True, help="One dialogue, not four.")
+@click.option(
+    "--quick", is_flag=True, help="One dialogue, not four, and only the peers that may win."
+)
 def main(quick: bool) -> None:
     torch.set_num_threads(1)
     dialogues, count = sample_dialogues(), 1 if quick else 4
-    rates = sampling_rates(dialogues, count)
+    rates = sampling_rates(dialogues[: count + 1], quick)
     exact = rates.pop("token tree, float32")
     ours = rates.pop("token tree, bfloat16", exact)
-    loop = max(rate for name, rate in rates.items() if name.startswith("per-prompt"))
-    best = max((name for name in rates if not name.startswith("per-prompt")), key=rates.__getitem__)
+    loop = max(rate for name, rate in rates.items() if is_loop(name))
+    best = max((name for name in rates if not is_loop(name)), key=rates.__getitem__)
     ratio = partial(round, ndigits=2)
     figures = {
         "vs_loop": ratio(ours / loop),
